@@ -59,11 +59,15 @@ export function messageTooLarge(capacity = MACHINE_CAPACITY): SpineError {
   return overCapacity(capacity, "The message", `${capacity.messageBytes / MB} MB`);
 }
 
+export function isTooDeep(value: unknown, depth = 1): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (depth > LIMITS.jsonDepth) return true;
+  return (Array.isArray(value) ? value : Object.values(value)).some((item) => isTooDeep(item, depth + 1));
+}
+
 /** Refuses nesting that would overflow the stack of the recursive code further on. */
-export function checkDepth(value: unknown, depth = 1): void {
-  if (typeof value !== "object" || value === null) return;
-  if (depth > LIMITS.jsonDepth) {
+export function checkDepth(value: unknown): void {
+  if (isTooDeep(value)) {
     throw tooLarge("The JSON nesting", `${LIMITS.jsonDepth} levels`, "Flatten the value, or send it as a string.");
   }
-  for (const item of Array.isArray(value) ? value : Object.values(value)) checkDepth(item, depth + 1);
 }

@@ -1,6 +1,6 @@
 import type { Server } from "@modelcontextprotocol/server";
 import type { Caller } from "../../core/caller.ts";
-import { clip, isObject } from "../../core/json.ts";
+import { clip, isObject, type JsonObject } from "../../core/json.ts";
 import type { Peer, RpcMessage } from "../../core/mcp.ts";
 import type { Hub } from "../../hub.ts";
 import { type Method, textParam } from "./methods.ts";
@@ -66,6 +66,10 @@ export class ClientConnection implements ClientSide {
     };
     this.#hub.connected(this.#caller, this.#peer);
     return this.#caller;
+  }
+
+  accepted(envelope: JsonObject): void {
+    this.plainCalls.accept(envelope);
   }
 
   /**

@@ -10,6 +10,7 @@ import { askDirectly, notifier, type SendNotification, type SendRequest } from "
 /** What a client has said of itself: in its handshake, or in a 2026 request's envelope. */
 export interface ClientFacts {
   modern: boolean;
+  revision: string;
   name: string;
   capabilities: ClientCapabilities;
   logLevel: string | undefined;
@@ -19,6 +20,7 @@ export function envelopeFacts(envelope: JsonObject): ClientFacts {
   const info = envelope[META.clientInfo];
   return {
     modern: true,
+    revision: String(envelope[META.protocolVersion]),
     name: isObject(info) ? String(info.name) : "unknown",
     capabilities: (envelope[META.clientCapabilities] ?? {}) as ClientCapabilities,
     logLevel: envelope[META.logLevel] as string | undefined,

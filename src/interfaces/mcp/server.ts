@@ -17,6 +17,8 @@ const INSTRUCTIONS = [
   "Save decisions, facts and preferences with memory_persist as they come up.",
 ].join(" ");
 
+export const IDENTITY = { name: "spine", title: "Spine", version: VERSION };
+
 const CAPABILITIES = {
   tools: { listChanged: true },
   resources: { listChanged: true, subscribe: true },
@@ -41,33 +43,32 @@ export interface ClientSide {
   logLevel?: string;
   /** Requests that only some connections have, or serve in a way of their own. */
   methods?: ReadonlyMap<string, Method>;
+  /** The SDK has found a 2026 tool call in order. */
+  accepted?(envelope: JsonObject): void;
 }
 
 export function handshakeFacts(server: Server, { logLevel }: ClientSide): ClientFacts {
   const name = server.getClientVersion()?.name ?? "unknown";
-  return { modern: false, name, capabilities: server.getClientCapabilities() ?? {}, logLevel };
+  const revision = server.getNegotiatedProtocolVersion() ?? "2025-03-26";
+  return { modern: false, revision, name, capabilities: server.getClientCapabilities() ?? {}, logLevel };
 }
 
 /** The result of one request. It rejects only with a `ProtocolError`. */
 export async function answer(
   hub: Hub,
   side: ClientSide,
-  server: Server,
+  facts: ClientFacts,
   params: JsonObject,
   line: RequestLine,
   carrier: Request | undefined,
 ): Promise<JsonObject> {
   const method = side.methods?.get(line.method) ?? METHODS.get(line.method);
   if (!method) throw new ProtocolError(RPC.methodNotFound, "Method not found");
-  const revision = server.getNegotiatedProtocolVersion() ?? "2025-03-26";
-  const facts = line.envelope && revision >= "2026" ? envelopeFacts(line.envelope) : handshakeFacts(server, side);
   try {
     const incoming = { line, params, facts, caller: side.caller(facts, carrier) };
-    const result = await serveRequest(side.parked, incoming, (context) =>
-      method(hub, params, { ...context, meta: onwardMeta(hub, context.caller, context.meta) }, revision),
+    return await serveRequest(side.parked, incoming, (context) =>
+      method(hub, params, { ...context, meta: onwardMeta(hub, context.caller, context.meta) }, facts.revision),
     );
-    // Before 2026, structured content had to be an object.
-    return result.content ? server.projectCallToolResult(result as never, undefined) : result;
   } catch (error) {
     throw protocolError(hub.services.redactor, error);
   }
@@ -79,15 +80,27 @@ export async function answer(
  * drop the fields of an upstream's result that it does not know.
  */
 export function createMcpServer(hub: Hub, side: ClientSide): Server {
-  const server = new Server(
-    { name: "spine", title: "Spine", version: VERSION },
-    { capabilities: CAPABILITIES, instructions: INSTRUCTIONS, jsonSchemaValidator: NO_VALIDATOR },
-  );
+  const server = new Server(IDENTITY, {
+    capabilities: CAPABILITIES,
+    instructions: INSTRUCTIONS,
+    jsonSchemaValidator: NO_VALIDATOR,
+  });
   server.setRequestHandler("logging/setLevel", ({ params }) => {
     side.logLevel = params.level;
     return {};
   });
-  server.fallbackRequestHandler = ({ params = {} }, { mcpReq, http }) =>
-    answer(hub, side, server, params, mcpReq as RequestLine, http?.req);
+  server.fallbackRequestHandler = ({ params = {} }, { mcpReq, http }) => {
+    const line = mcpReq as RequestLine;
+    const envelope = (server.getNegotiatedProtocolVersion() ?? "") >= "2026" ? line.envelope : undefined;
+    if (envelope && line.method === "tools/call") side.accepted?.(envelope);
+    return answer(
+      hub,
+      side,
+      envelope ? envelopeFacts(envelope) : handshakeFacts(server, side),
+      params,
+      line,
+      http?.req,
+    );
+  };
   return server;
 }

@@ -1,6 +1,6 @@
 import type { CallOutcome } from "../../core/call.ts";
 import { errorBody } from "../../core/errors.ts";
-import { extended, type JsonObject } from "../../core/json.ts";
+import { extended, isObject, type JsonObject } from "../../core/json.ts";
 import type { ContentBlock, McpToolResult } from "../../core/mcp.ts";
 import type { Hub } from "../../hub.ts";
 import { shorten } from "./shorten.ts";
@@ -28,6 +28,18 @@ function wholeResult(outcome: CallOutcome, debug: boolean): McpToolResult {
   return Array.isArray(mcp.content) ? mcp : { ...mcp, content: [] };
 }
 
+/** Structured content that is no object is given as text too, and before 2026 has to be wrapped in one. */
+function withLooseContent(result: McpToolResult, revision: string): McpToolResult {
+  const { content = [], structuredContent: value } = result;
+  if (value === undefined || isObject(value)) return result;
+  const hasText = content.some((block) => block?.type === "text");
+  return {
+    ...result,
+    content: hasText ? content : [...content, { type: "text", text: JSON.stringify(value) }],
+    structuredContent: revision < "2026" ? { result: value } : value,
+  };
+}
+
 /** A call's outcome as an MCP result. Only this interface shortens: REST, the CLI and workflows get results whole. */
 export async function toolResult(
   hub: Hub,
@@ -41,7 +53,7 @@ export async function toolResult(
   const shortened = shorten(whole, config.current().config.limits.resultChars, (text) =>
     hub.longResults.keep(user, report, text),
   );
-  const result = shortened ? await shortened : whole;
+  const result = shortened ? await shortened : withLooseContent(whole, revision);
   const content = (result.content ?? []).map((block) => forRevision(block, revision));
   for (const text of new Set(report.notices)) content.push({ type: "text", text });
   const { id, session, ms, attempts, cache, recovery } = report;

@@ -1,8 +1,8 @@
 import { classifyInboundRequest } from "@modelcontextprotocol/server";
 import { tryParseJson } from "../../../core/json.ts";
 import type { RpcMessage } from "../../../core/mcp.ts";
+import { envelopeText, isFirstCall } from "../../mcp/direct-call.ts";
 import { isRequest } from "../../mcp/messages.ts";
-import { isPlainCall } from "../../mcp/plain-calls.ts";
 import { unreadable } from "../../mcp/refusals.ts";
 import type { Visitor } from "../callers.ts";
 import type { HttpParts } from "../parts.ts";
@@ -36,8 +36,8 @@ export class McpEndpoints {
     if (body === undefined) return json(unreadable(body, "body"), 400);
     const protocolVersionHeader = headers.get("mcp-protocol-version") ?? undefined;
     const message = body as RpcMessage;
-    if (headers.has(SESSION_HEADER) && (protocolVersionHeader ?? "") < "2026" && isPlainCall(body))
-      return this.sessions.post(visitor, message);
+    const isOldCall = (protocolVersionHeader ?? "") < "2026" && isFirstCall(body) && !envelopeText(body.params._meta);
+    if (headers.has(SESSION_HEADER) && isOldCall) return this.sessions.post(visitor, message);
     const mayBeInSession = headers.has(SESSION_HEADER) || message?.method === "initialize";
     if (
       mayBeInSession &&

@@ -1,25 +1,30 @@
 import { createMcpHandler, type McpHttpHandler, type Server } from "@modelcontextprotocol/server";
 import type { Caller } from "../../../core/caller.ts";
-import { type SpineError, toSpineError } from "../../../core/errors.ts";
+import { SpineError, toSpineError } from "../../../core/errors.ts";
 import { isObject } from "../../../core/json.ts";
-import type { RpcMessage } from "../../../core/mcp.ts";
+import { RPC, type RpcMessage } from "../../../core/mcp.ts";
+import { answerCall, type ToolCall } from "../../mcp/direct-call.ts";
 import { clientNameIn } from "../../mcp/messages.ts";
 import { METHODS } from "../../mcp/methods.ts";
 import { ParkedRequests } from "../../mcp/parked-requests.ts";
-import { refusalOf } from "../../mcp/refusals.ts";
-import { createMcpServer } from "../../mcp/server.ts";
+import type { ClientFacts } from "../../mcp/requests.ts";
+import { type ClientSide, createMcpServer } from "../../mcp/server.ts";
 import { statelessCaller, type Visitor } from "../callers.ts";
 import type { HttpParts } from "../parts.ts";
 import { json } from "../responses.ts";
+import { AcceptedCalls, kindOf } from "./accepted-calls.ts";
 import { addTrace, refuseSelf } from "./intake.ts";
 import { listen } from "./listen.ts";
 import { checkingHeaders } from "./mirrored-headers.ts";
-import { Reply } from "./reply.ts";
+import { openRequest } from "./open-request.ts";
+import type { Reply } from "./reply.ts";
 
 /** One request, as the SDK's handler passes it back to the server factory. */
 interface Exchange {
-  caller: Caller;
   message: RpcMessage;
+  caller: Caller;
+  /** Present for a tool call that may be answered without the SDK next time. */
+  kind: string | undefined;
   server?: Server;
   /** Its headers contradict its body. */
   mismatched?: boolean;
@@ -31,6 +36,7 @@ export class StatelessRequests {
   readonly #parked: ParkedRequests;
   readonly #handler: McpHttpHandler;
   readonly #exchanges = new WeakMap<Request, Exchange>();
+  readonly #accepted = new AcceptedCalls();
 
   constructor(parts: HttpParts) {
     this.#parts = parts;
@@ -41,30 +47,23 @@ export class StatelessRequests {
   }
 
   serve(visitor: Visitor, body: unknown): Promise<Response> {
-    const { hub, open } = this.#parts;
+    const { hub } = this.#parts;
     const { request } = visitor;
     const messages = [body].flat().filter(isObject) as unknown as RpcMessage[];
     const [message = { jsonrpc: "2.0" }] = messages;
     const caller = statelessCaller(visitor, clientNameIn(message));
     refuseSelf(hub, caller.client, request);
     for (const one of messages) addTrace(one, request);
-    const exchange: Exchange = { caller, message };
+    const exchange: Exchange = { message, caller, kind: kindOf(body, request) };
+    const facts = this.#accepted.factsOf(exchange.kind);
+    if (facts) return this.#call(visitor, exchange, facts);
     const listening = message.method === "subscriptions/listen";
 
     const ended = new AbortController();
-    const end = (reason: SpineError): void => {
-      const refusal = refusalOf(message, reason);
-      reply.finish(listening ? [] : [refusal], () => json(refusal));
-      stop();
-    };
-    const release = open.hold(visitor, { kind: listening ? "stream" : "request", isBusy: () => !listening, end });
-    const stop = (): void => {
-      release();
+    const { reply, stop, end } = openRequest(this.#parts, visitor, message, () => {
       if (listening) ended.abort();
       void exchange.server?.close();
-    };
-    const reply = new Reply(hub.services.host, stop);
-
+    });
     this.#exchanges.set(request, exchange);
     const answered = listening
       ? listen(hub, caller, request, message, ended.signal)
@@ -77,13 +76,46 @@ export class StatelessRequests {
     this.#parked.close();
   }
 
-  #server(request: Request, era: string): Server {
-    const exchange = this.#exchanges.get(request) as Exchange;
+  #call(visitor: Visitor, exchange: Exchange, facts: ClientFacts): Promise<Response> {
+    const { request } = visitor;
+    const cancel = new AbortController();
+    let answered = false;
+    const { reply, stop, end } = openRequest(this.#parts, visitor, exchange.message, () => answered || cancel.abort());
+    const leave = (): void => end(new SpineError("network", "The client left before the reply."));
+    if (request.signal.aborted) leave();
+    request.signal.addEventListener("abort", leave);
+    answerCall(this.#parts.hub, this.#side(request, exchange, true), exchange.message as ToolCall, facts, {
+      signal: cancel.signal,
+      notify: async (notification) => {
+        if (reply.isOpen) reply.send({ jsonrpc: "2.0", ...notification });
+      },
+      send: () => Promise.reject(new Error("A 2026 client takes no requests.")),
+    })
+      .then((message) => {
+        answered = true;
+        request.signal.removeEventListener("abort", leave);
+        const refused = exchange.mismatched || message.error?.code === RPC.missingCapability;
+        if (!cancel.signal.aborted) reply.finish([message], () => json(message, refused ? 400 : 200));
+      })
+      .then(stop, (error) => end(toSpineError(error)));
+    return reply.response;
+  }
+
+  #side({ headers }: Request, exchange: Exchange, modern: boolean): ClientSide {
     const refused = (): void => {
       exchange.mismatched = true;
     };
-    const methods = era === "modern" ? new Map([["tools/call", checkingHeaders(request.headers, refused)]]) : undefined;
-    const server = createMcpServer(this.#parts.hub, { parked: this.#parked, caller: () => exchange.caller, methods });
+    return {
+      parked: this.#parked,
+      caller: () => exchange.caller,
+      methods: modern ? new Map([["tools/call", checkingHeaders(headers, refused)]]) : undefined,
+      accepted: (envelope) => this.#accepted.add(exchange.kind, envelope),
+    };
+  }
+
+  #server(request: Request, era: string): Server {
+    const exchange = this.#exchanges.get(request) as Exchange;
+    const server = createMcpServer(this.#parts.hub, this.#side(request, exchange, era === "modern"));
     // 2026 wants a 404 for an unknown method, which the SDK gives only when it finds no handler at all.
     if (era === "modern" && !METHODS.has(exchange.message.method ?? "")) server.fallbackRequestHandler = undefined;
     exchange.server = server;

@@ -1,0 +1,63 @@
+// The SDK's dispatch tries five schemas on each call and reply, and over HTTP makes a server for each 2026 request. A call
+// that it would hand on unchanged, having accepted its like before, is answered here with the same handler.
+import { extended, isObject, type JsonObject } from "../../core/json.ts";
+import { isTooDeep } from "../../core/limits.ts";
+import { META, type RequestId, RPC, type RpcMessage } from "../../core/mcp.ts";
+import type { Hub } from "../../hub.ts";
+import type { ClientFacts, RequestLine } from "./requests.ts";
+import { answer, type ClientSide, IDENTITY } from "./server.ts";
+
+const ENVELOPE: string[] = [META.protocolVersion, META.clientInfo, META.clientCapabilities, META.logLevel];
+
+export type ToolCall = RpcMessage & { id: RequestId; method: string; params: JsonObject & { _meta?: JsonObject } };
+
+/** Whether it is a well-formed tool call, and not the repeat that answers a question. */
+export function isFirstCall(message: unknown): message is ToolCall {
+  if (!isObject(message) || message.method !== "tools/call" || message.jsonrpc !== "2.0") return false;
+  const { id, params } = message;
+  if ((typeof id !== "string" && !Number.isSafeInteger(id)) || !isObject(params)) return false;
+  const { _meta, requestState, inputResponses } = params;
+  if (requestState !== undefined || inputResponses !== undefined) return false;
+  return _meta === undefined || (isObject(_meta) && !isTooDeep(_meta));
+}
+
+/** What a 2026 client says of itself in each request, as text to compare. Empty when there is none. */
+export function envelopeText(meta: JsonObject | undefined): string {
+  let text = "";
+  if (meta) for (const key of ENVELOPE) if (key in meta) text += key + JSON.stringify(meta[key]);
+  return text;
+}
+
+function withoutEnvelope(meta: JsonObject = {}): JsonObject {
+  return Object.fromEntries(Object.entries(meta).filter(([key]) => !ENVELOPE.includes(key)));
+}
+
+/** 2026 wants each result to name its kind and its server. */
+function stamped(result: JsonObject): JsonObject {
+  const _meta = extended({ [META.serverInfo]: IDENTITY }, result._meta as JsonObject | undefined);
+  return extended(result, { resultType: result.resultType ?? "complete", _meta });
+}
+
+/** The reply to a call. It never rejects. */
+export async function answerCall(
+  hub: Hub,
+  side: ClientSide,
+  { id, method, params }: ToolCall,
+  facts: ClientFacts,
+  { signal, notify, send, carrier }: Pick<RequestLine, "signal" | "notify" | "send"> & { carrier?: Request },
+): Promise<RpcMessage> {
+  const _meta = (facts.modern ? withoutEnvelope(params._meta) : params._meta) as RequestLine["_meta"];
+  const line: RequestLine = { method, _meta, signal, notify, send, requestState: () => undefined };
+  try {
+    const result = await answer(hub, side, facts, params, line, carrier);
+    return { result: facts.modern ? stamped(result) : result, jsonrpc: "2.0", id };
+  } catch (thrown) {
+    const { code, message, data } = thrown as NonNullable<RpcMessage["error"]>;
+    // Every revision has given up the code that 2025 had for a missing resource.
+    return {
+      jsonrpc: "2.0",
+      id,
+      error: { code: code === RPC.resourceNotFound ? RPC.invalidParams : code, message, data },
+    };
+  }
+}
