@@ -1,8 +1,8 @@
 import { type ErrorType, type Fault, type RpcError, SpineError } from "../../core/errors.ts";
+import { meaningOfStatus } from "../../core/http-status.ts";
 import { isObject, oneLine, tryParseJson } from "../../core/json.ts";
 import { RPC } from "../../core/mcp.ts";
 import type { Redactor } from "../../core/redactor.ts";
-import { retryAfterMs } from "../../core/retry-after.ts";
 import { fromRpcError } from "./rpc-errors.ts";
 
 function rpcErrorIn(body: string): RpcError | undefined {
@@ -29,7 +29,8 @@ export async function statusFailure(
   const { status } = response;
   const body = await response.text().catch(() => "");
   const rpc = rpcErrorIn(body);
-  const wait = retryAfterMs(response.headers.get("retry-after"), now);
+  const { type, fault } = meaningOfStatus(status, response.headers, now);
+  const wait = fault?.retryAfterMs;
   // Redacted first, since a secret that has been cut or respaced is no longer recognised.
   const said = oneLine(redactor.known(rpc?.message ?? body), 200);
   const failure = (type: ErrorType, fault: Fault, hint?: string): SpineError =>
@@ -42,9 +43,7 @@ export async function statusFailure(
   const refused: Fault = { ran: "no", lasting: true };
 
   if (status === 401 || status === 403) return failure("auth", refused, "Check the entry's headers in config.json.");
-  if (status === 429) return failure("rate_limit", { ran: "no", retryAfterMs: wait });
-  if (status === 413) return failure("too_large", refused);
-  if (status === 408 || status >= 500) return failure("unavailable", { ran: "maybe", retryAfterMs: wait });
+  if (fault || type === "too_large") return failure(type, fault ?? refused);
   // The protocol says 404 for a forgotten session, but many servers say 400.
   const aboutRequest = rpc?.code === RPC.invalidParams || rpc?.code === RPC.methodNotFound;
   if (inSession && (status === 404 || status === 400) && !aboutRequest) return new SessionLost();

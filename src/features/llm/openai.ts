@@ -1,7 +1,7 @@
 import OpenAI, { APIConnectionError, APIConnectionTimeoutError, APIError } from "openai";
 import { type ErrorType, type Fault, messageOf, SpineError } from "../../core/errors.ts";
+import { meaningOfStatus } from "../../core/http-status.ts";
 import { oneLine } from "../../core/json.ts";
-import { retryAfterMs } from "../../core/retry-after.ts";
 
 export function openClient(url: string, key: string | undefined, fetch: typeof globalThis.fetch): OpenAI {
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
@@ -37,14 +37,11 @@ export function explain(error: unknown, now: number): SpineError {
   }
 
   const { status, code, headers } = error;
-  const wait = retryAfterMs(headers?.get("retry-after"), now);
   if (code === "insufficient_quota")
     return failure("denied", undefined, "The account needs more credit; ask the user.");
-  if (status === 401 || status === 403) return failure("auth", undefined, 'Check "llm.key" in config.json.');
-  if (status === 404) return failure("not_found", undefined, 'Check "llm.url" and the name of the model.');
-  if (status === 429) return failure("rate_limit", { ran: "no", retryAfterMs: wait });
-  if (status === 413 || code === "context_length_exceeded") return failure("too_large");
+  if (code === "context_length_exceeded") return failure("too_large");
   // An error inside a stream has no status.
-  if (!status || status === 408 || status >= 500) return failure("unavailable", { ran: "maybe", retryAfterMs: wait });
-  return failure("validation");
+  const { type, fault } = meaningOfStatus(status ?? 500, headers, now);
+  if (type === "auth" || type === "denied") return failure("auth", undefined, 'Check "llm.key" in config.json.');
+  return failure(type, fault, type === "not_found" ? 'Check "llm.url" and the name of the model.' : undefined);
 }

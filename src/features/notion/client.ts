@@ -1,34 +1,33 @@
 import { Client, isHTTPResponseError, RequestTimeoutError } from "@notionhq/client";
 import { MINUTE } from "../../core/clock.ts";
 import { expandWithSecrets, type SecretSource } from "../../core/config/expand.ts";
-import { type ErrorType, type Fault, SpineError } from "../../core/errors.ts";
+import { type ErrorType, SpineError } from "../../core/errors.ts";
 import type { Services } from "../../core/feature.ts";
+import { meaningOfStatus } from "../../core/http-status.ts";
 import { clip } from "../../core/json.ts";
 import { networkFailure } from "../../core/network-failure.ts";
-import { retryAfterMs } from "../../core/retry-after.ts";
 import { persist } from "../../pipeline/recover.ts";
 
 /** Makes one request, with Spine's retries. */
 export type Ask = <T>(request: (client: Client) => Promise<T>) => Promise<T>;
 
 const REQUEST_MS = MINUTE;
-const SHARE = "Share the database with the integration: in Notion, open its ••• menu, then Connections.";
+const HINTS: Partial<Record<ErrorType, string>> = {
+  auth: 'Check "notion.token" in config.json.',
+  denied: 'The integration needs the capability "Read content".',
+  not_found: "Share the database with the integration: in Notion, open its ••• menu, then Connections.",
+  unavailable: "Call again in a moment.",
+};
 
 /** The typed error for a failed request, decided by its status alone. */
 function explain(error: unknown, now: number): SpineError {
   if (RequestTimeoutError.isRequestTimeoutError(error)) return silence();
   if (!isHTTPResponseError(error)) return networkFailure(error);
   const { status, message, headers } = error;
-  const wait = retryAfterMs((headers as Headers).get("retry-after"), now);
-  const failure = (type: ErrorType, hint?: string, fault?: Fault): SpineError =>
-    new SpineError(type, `Notion answered HTTP ${status}: ${clip(message, 1000)}`, { hint, fault, cause: error });
-  if (status === 401) return failure("auth", 'Check "notion.token" in config.json.');
-  if (status === 403) return failure("denied", 'The integration needs the capability "Read content".');
-  if (status === 404) return failure("not_found", SHARE);
-  if (status === 429) return failure("rate_limit", undefined, { ran: "no", retryAfterMs: wait });
-  if (status === 409 || status >= 500)
-    return failure("unavailable", "Call again in a moment.", { ran: "maybe", retryAfterMs: wait });
-  return failure("validation");
+  // Notion's 409 is a collision between two of its own transactions, which passes as an outage does.
+  const { type, fault } = meaningOfStatus(status === 409 ? 503 : status, headers as Headers, now);
+  const said = `Notion answered HTTP ${status}: ${clip(message, 1000)}`;
+  return new SpineError(type, said, { hint: HINTS[type], fault, cause: error });
 }
 
 function silence(): SpineError {

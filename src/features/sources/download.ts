@@ -1,23 +1,18 @@
 import { parse } from "content-disposition";
-import { type ErrorType, SpineError } from "../../core/errors.ts";
+import { SpineError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
-import { retryAfterMs } from "../../core/retry-after.ts";
+import { meaningOfStatus } from "../../core/http-status.ts";
 import { percentDecoded, withLoginAsHeader } from "../../core/url-login.ts";
 import { guardedFetch } from "./guarded-fetch.ts";
 import type { Chunks, Found } from "./list.ts";
 import { fileTooLarge } from "./streams.ts";
 
-const TYPES: Record<number, ErrorType> = { 401: "auth", 403: "denied", 404: "not_found", 410: "not_found" };
-
 function refusal({ clock }: Host, { status, headers }: Response, url: URL): SpineError {
-  const message = `${url.host} answered with status ${status}.`;
-  if (status !== 429 && status < 500)
-    return new SpineError(TYPES[status] ?? "validation", message, {
-      hint: "Check that the url opens without a login.",
-    });
-  return new SpineError(status === 429 ? "rate_limit" : "unavailable", message, {
-    hint: "Call again later.",
-    fault: { ran: "no", retryAfterMs: retryAfterMs(headers.get("retry-after"), clock.now()) },
+  const { type, fault } = meaningOfStatus(status, headers, clock.now());
+  return new SpineError(type, `${url.host} answered with status ${status}.`, {
+    hint: fault ? "Call again later." : "Check that the url opens without a login.",
+    // The tool that asked for the file has not begun its own work.
+    fault: fault && { ...fault, ran: "no" },
   });
 }
 

@@ -1,9 +1,13 @@
 import { MINUTE, SECOND } from "../../../core/clock.ts";
 import { type ErrorType, type Fault, SpineError } from "../../../core/errors.ts";
+import { meaningOfStatus } from "../../../core/http-status.ts";
 import { clip, isObject, type JsonObject, tryParseJson } from "../../../core/json.ts";
 import { retryAfterMs } from "../../../core/retry-after.ts";
 
-const REFUSALS: Record<number, ErrorType> = { 404: "not_found", 409: "conflict", 410: "not_found", 413: "too_large" };
+const HINTS: Partial<Record<ErrorType, string>> = {
+  not_found: "Check the name and number, and that the App is installed there.",
+  unavailable: "Call again in a moment.",
+};
 
 export function statusOf(error: unknown): unknown {
   return error instanceof SpineError ? error.details?.status : undefined;
@@ -58,13 +62,6 @@ export function refusal(response: Response, text: string, now: number): SpineErr
       needed ? `The App needs the permission ${needed}.` : "The App may lack a permission, or be suspended there.",
     );
   }
-  if (status === 408 || status >= 500) {
-    const fault: Fault = { ran: "maybe", retryAfterMs: retryAfterMs(headers.get("retry-after"), now) };
-    return failure("unavailable", "Call again in a moment.", fault);
-  }
-  const type = REFUSALS[status] ?? "validation";
-  return failure(
-    type,
-    type === "not_found" ? "Check the name and number, and that the App is installed there." : undefined,
-  );
+  const { type, fault } = meaningOfStatus(status, headers, now);
+  return failure(type, HINTS[type], fault);
 }

@@ -1,0 +1,25 @@
+import type { ErrorType, Fault } from "./errors.ts";
+import { retryAfterMs } from "./retry-after.ts";
+
+const REFUSALS: Record<number, ErrorType> = {
+  401: "auth",
+  403: "denied",
+  404: "not_found",
+  409: "conflict",
+  410: "not_found",
+  413: "too_large",
+};
+
+export interface StatusMeaning {
+  type: ErrorType;
+  /** Present when the failure may pass. Without one, the service has refused the request itself. */
+  fault?: Fault;
+}
+
+/** What a status that is no success means, unless a service gives it a meaning of its own. */
+export function meaningOfStatus(status: number, headers: Pick<Headers, "get"> | undefined, now: number): StatusMeaning {
+  const wait = retryAfterMs(headers?.get("retry-after"), now);
+  if (status === 429) return { type: "rate_limit", fault: { ran: "no", retryAfterMs: wait } };
+  if (status === 408 || status >= 500) return { type: "unavailable", fault: { ran: "maybe", retryAfterMs: wait } };
+  return { type: REFUSALS[status] ?? "validation" };
+}
