@@ -4,13 +4,15 @@ import { DAY } from "../../core/clock.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { newId } from "../../core/ids.ts";
+import { MB } from "../../core/limits.ts";
+import { StreamMeasure } from "../../core/stream-measure.ts";
 import type { Row } from "./rows.ts";
 
 // A hash is known only once the last byte is written, and object stores cannot rename. So each copy gets a key of its
 // own, and a table leads from the hash to it. No two writers, and no writer and eraser, ever meet on one key.
 
 /** This much of a new file stays in memory, which for most files saves reading them back. */
-const START_BYTES = 1024 * 1024;
+const START_BYTES = MB;
 
 type Original = Pick<Row, "user" | "sha256">;
 
@@ -34,25 +36,19 @@ export async function writeCopy(
   const now = host.clock.now();
   const id = newId("blob", now);
   const key = `evidence/${id.slice(-2)}/${id}`;
-  const hash = createHash("sha256");
   const first: Uint8Array[] = [];
-  let bytes = 0;
-  const measure = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      if (bytes < START_BYTES) first.push(chunk);
-      bytes += chunk.length;
-      hash.update(chunk);
-      controller.enqueue(chunk);
-    },
+  const measure = new StreamMeasure((chunk, bytes) => {
+    if (bytes - chunk.length < START_BYTES) first.push(chunk);
   });
   host.db.run("INSERT INTO evidence_blobs VALUES (?, ?, NULL, ?, ?)", key, user, host.instance, now);
   try {
-    await host.blobs.putStream(key, source.pipeThrough(measure, { signal }));
+    await host.blobs.putStream(key, source.pipeThrough(measure.stream, { signal }));
   } catch (error) {
     await discard(host, key);
     throw error;
   }
-  return { key, user, bytes, sha256: hash.digest("hex"), start: Buffer.concat(first, Math.min(bytes, START_BYTES)) };
+  const { bytes } = measure;
+  return { key, user, bytes, sha256: measure.sha256(), start: Buffer.concat(first, Math.min(bytes, START_BYTES)) };
 }
 
 /** Makes the copy the one that its hash leads to, inside the transaction in progress. */

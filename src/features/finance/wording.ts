@@ -1,15 +1,10 @@
 import { clip, oneLine } from "../../core/json.ts";
+import { fold } from "../../text/terms.ts";
 
 const LONGEST_DESCRIPTION = 2000;
 
-/** Lower case and without accents. */
-export function fold(text: string): string {
-  const lower = text.toLowerCase();
-  return /[^ -~]/.test(lower) ? lower.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("ß", "ss") : lower;
-}
-
 export function wordsOf(text: string): string[] {
-  return fold(text).match(/[\p{L}\p{N}]+/gu) ?? [];
+  return fold(text).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
 }
 
 export function tidied(text: string): string {
@@ -21,8 +16,4 @@ export function describe(fields: (string | undefined)[]): string {
   const parts = [...new Set(fields.map((field) => tidied(field ?? "")))];
   const kept = parts.filter((part) => part && !parts.some((other) => other !== part && other.startsWith(part)));
   return clip(kept.join(" - "), LONGEST_DESCRIPTION);
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

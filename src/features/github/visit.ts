@@ -1,15 +1,14 @@
 import type { CallContext } from "../../core/call.ts";
-import { MINUTE, sleep } from "../../core/clock.ts";
+import { MINUTE } from "../../core/clock.ts";
 import type { Offload } from "../../core/cpu-task.ts";
 import { sha256 } from "../../core/ids.ts";
-import { acquireLease } from "../../store/leases.ts";
+import { withLease } from "../../store/lease-turns.ts";
 import type { Repository } from "./address.ts";
 import type { App } from "./api/app.ts";
 import type { Client } from "./api/client.ts";
 import type { GithubParts } from "./parts.ts";
 
 const TURN_LASTS = 2 * MINUTE;
-const LOOK_EVERY_MS = 100;
 
 /** One call's work in one repository. */
 export interface Visit {
@@ -33,22 +32,15 @@ export async function visit(
 }
 
 /** GitHub has no conditional writes, so work that reads and then writes takes turns, among all processes on the home. */
-export async function inTurn<T>(
+export function inTurn<T>(
   parts: GithubParts,
   place: Repository & { number?: number },
   context: CallContext,
   work: (visit: Visit) => Promise<T>,
 ): Promise<T> {
-  const { host } = parts;
   // A lease's row stays for good, so all pull requests share 4,096 of them.
   const name = `github:${sha256(`${place.owner}/${place.repo}#${place.number}`.toLowerCase()).slice(0, 3)}`;
-  for (;;) {
-    const lease = acquireLease(host, name, TURN_LASTS);
-    try {
-      if (lease) return await work(await visit(parts, place, context, () => lease.commit(() => undefined)));
-    } finally {
-      lease?.release();
-    }
-    await sleep(host.clock, LOOK_EVERY_MS, context.signal);
-  }
+  return withLease(parts.host, { name, ttlMs: TURN_LASTS }, context.signal, async (lease) =>
+    work(await visit(parts, place, context, () => lease.commit(() => undefined))),
+  );
 }

@@ -8,6 +8,7 @@ import { SECOND } from "../../core/clock.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { sha256 } from "../../core/ids.ts";
+import { shellWord } from "../../core/wording.ts";
 import type { Address } from "../vault/secret.ts";
 
 const ISSUER_ANSWER_MS = 20 * SECOND;
@@ -46,8 +47,7 @@ export function withTokens(login: Omit<Login, "tokens">, tokens: OAuthTokens, no
 
 /** `status` marks the refusal of a request that had no login, which recovery tries once more. */
 export function loginNeeded({ server, user }: Account, problem: string, status?: 401): SpineError {
-  const quoted = (word: string): string => (/^[\w.@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  const command = `spine login ${quoted(server)}${user === OWNER ? "" : ` --user ${quoted(user)}`}`;
+  const command = `spine login ${shellWord(server)}${user === OWNER ? "" : ` --user ${shellWord(user)}`}`;
   const otherwise = status ? " If the server takes a key instead, check the entry's headers." : "";
   return new SpineError("auth", `${problem} Sign in with \`${command}\`.`, {
     hint: `Ask the user to run \`${command}\`, then call again.${otherwise}`,

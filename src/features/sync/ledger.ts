@@ -1,13 +1,12 @@
-import { every, MINUTE, SECOND, sleep } from "../../core/clock.ts";
+import { every, MINUTE, SECOND } from "../../core/clock.ts";
 import type { Lease } from "../../core/feature.ts";
 import type { Host } from "../../core/host.ts";
 import { sha256 } from "../../core/ids.ts";
 import { canonicalJson } from "../../core/json.ts";
-import { acquireLease } from "../../store/leases.ts";
+import { withLease } from "../../store/lease-turns.ts";
 
 const LEASE_TTL = MINUTE;
 const RENEW_EVERY = 10 * SECOND;
-const POLL_MS = 200;
 
 /** Which version of each item has gone from one source to one target. */
 export class Ledger {
@@ -33,7 +32,7 @@ export class Ledger {
 export const shortHash = (text: string): string => sha256(text).slice(0, 32);
 
 /** A second sync of the same pair waits for the first, in any process, and then finds its work done. */
-export async function withLedger(
+export function withLedger(
   host: Host,
   user: string,
   ends: unknown[],
@@ -41,12 +40,7 @@ export async function withLedger(
   work: (ledger: Ledger) => Promise<void>,
 ): Promise<void> {
   const pair = shortHash(canonicalJson([user, ends]));
-  for (;;) {
-    const lease = acquireLease(host, `sync:${pair}`, LEASE_TTL);
-    if (!lease) {
-      await sleep(host.clock, POLL_MS, signal);
-      continue;
-    }
+  return withLease(host, { name: `sync:${pair}`, ttlMs: LEASE_TTL }, signal, (lease) => {
     const stopRenewing = every(host.clock, RENEW_EVERY, () => {
       try {
         lease.commit(() => undefined);
@@ -54,9 +48,6 @@ export async function withLedger(
         // The next note meets the same failure, and ends the sync with it.
       }
     });
-    return work(new Ledger(host, lease, user, pair)).finally(() => {
-      stopRenewing();
-      lease.release();
-    });
-  }
+    return work(new Ledger(host, lease, user, pair)).finally(stopRenewing);
+  });
 }

@@ -1,10 +1,11 @@
 import { Buffer } from "node:buffer";
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes, scryptSync } from "node:crypto";
+import { MB } from "../../core/limits.ts";
 
 const KEY_BYTES = 32;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
-const SCRYPT = { N: 2 ** 15, r: 8, p: 1, maxmem: 64 * 1024 * 1024 };
+const SCRYPT = { N: 2 ** 15, r: 8, p: 1, maxmem: 64 * MB };
 
 export function randomKeyText(): string {
   return randomBytes(KEY_BYTES).toString("hex");

@@ -2,12 +2,13 @@ import { existsSync, realpathSync, type Stats } from "node:fs";
 import { constants, type FileHandle, lstat, open, readdir, readlink, realpath } from "node:fs/promises";
 import { basename, delimiter, join } from "node:path";
 import { SpineError } from "../../core/errors.ts";
+import { MB } from "../../core/limits.ts";
 import type { LocalFiles } from "../../core/local-files.ts";
 import { walkFolder } from "./folder-walk.ts";
 import type { Home } from "./home.ts";
 import { absolute, fileError, isWithin, lineage, resolveLinks } from "./local-paths.ts";
 
-const CHUNK_BYTES = 1024 * 1024;
+const CHUNK_BYTES = MB;
 // Without O_NONBLOCK, opening a pipe that has taken the file's place would wait for ever.
 const FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
 

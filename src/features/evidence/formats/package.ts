@@ -2,9 +2,10 @@ import { unzipSync } from "fflate";
 import { Parser } from "htmlparser2";
 import { SpineError } from "../../../core/errors.ts";
 import type { Capacity } from "../../../core/limits.ts";
+import { MB } from "../../../core/limits.ts";
 import { overLimit } from "./reading.ts";
 
-const SLICE_BYTES = 1024 * 1024;
+const SLICE_BYTES = MB;
 /** Real documents shrink some thirty times at most. */
 const BOMB_RATIO = 200;
 

@@ -1,8 +1,8 @@
 import { groupBy } from "../../../core/group-by.ts";
 import type { Host } from "../../../core/host.ts";
+import { counted } from "../../../core/wording.ts";
 import type { Packed } from "../pack.ts";
 import { quoted, Refusal } from "../statement.ts";
-import { counted } from "../wording.ts";
 import { isUnnamed, nameKey } from "./account-names.ts";
 import { continues } from "./continuation.ts";
 import { type Likeness, likenessOf } from "./likeness.ts";

@@ -1,7 +1,8 @@
+import { MINUTE } from "../../../core/clock.ts";
 import type { Lease } from "../../../core/feature.ts";
 import type { Host } from "../../../core/host.ts";
+import { withLease } from "../../../store/lease-turns.ts";
 import { commitInSlices } from "../../../store/slices.ts";
-import { inTurn } from "./turn.ts";
 
 const SLICE_ROWS = 1000;
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
@@ -50,7 +51,7 @@ export function changingLedger<T>(
   signal: AbortSignal,
   work: (lease: Lease) => Promise<T>,
 ): Promise<T> {
-  return inTurn(host, `finance:${user}`, signal, async (lease) => {
+  return withLease(host, { name: `finance:${user}`, ttlMs: 10 * MINUTE }, signal, async (lease) => {
     await dropUnfinished(host, lease, user);
     return work(lease);
   });

@@ -1,6 +1,6 @@
 import type { Database } from "../../../core/database.ts";
+import { fold } from "../../../text/terms.ts";
 import type { Row } from "../pack.ts";
-import { fold } from "../wording.ts";
 import type { Placement } from "./accounts.ts";
 import type { Matcher } from "./matching.ts";
 

@@ -1,12 +1,12 @@
 import type { Caller } from "../../../core/caller.ts";
 import type { SqlValue } from "../../../core/database.ts";
 import { SpineError } from "../../../core/errors.ts";
+import { fold } from "../../../text/terms.ts";
 import { nameKey } from "../ledger/account-names.ts";
 import { parseAmount, split } from "../money.ts";
 import type { FinanceParts } from "../parts.ts";
 import { quoted } from "../statement.ts";
 import type { Query } from "../tools/finance-query.ts";
-import { fold } from "../wording.ts";
 
 /** A condition on `finance_payments p`. */
 export type Condition = [sql: string, ...params: SqlValue[]];

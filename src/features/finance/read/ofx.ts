@@ -1,8 +1,9 @@
 import { clip } from "../../../core/json.ts";
+import { counted } from "../../../core/wording.ts";
 import { parseAmount } from "../money.ts";
 import type { ImportOptions } from "../options.ts";
 import { type Entry, leadingDay, quoted, type Reading, Refusal, type Statement } from "../statement.ts";
-import { counted, describe, tidied } from "../wording.ts";
+import { describe, tidied } from "../wording.ts";
 import { all, type Element, readMarkup, refusalAt, textAt } from "./markup.ts";
 
 const STATEMENT = /^(CC|INV)?STMTRS$/;

@@ -4,7 +4,7 @@ import { HOUR, MINUTE, SECOND } from "../../../core/clock.ts";
 import { type ErrorType, SpineError } from "../../../core/errors.ts";
 import type { Host } from "../../../core/host.ts";
 import { tryParseJson } from "../../../core/json.ts";
-import { tooLarge } from "../../../core/limits.ts";
+import { MB, tooLarge } from "../../../core/limits.ts";
 import { networkFailure } from "../../../core/network-failure.ts";
 import { readBody } from "../../../core/response-body.ts";
 import { retryAfterMs } from "../../../core/retry-after.ts";
@@ -59,7 +59,7 @@ async function send(host: Host, address: URL, method: string, outer: AbortSignal
       async (signal) => {
         const request = trusted ? host.fetch : host.fetchPublic;
         const response = await request(url.href, { method, headers, signal, redirect: "manual" });
-        const body = await readBody(response, REPLY_MB * 1024 * 1024, () => tooLarge("The reply", `${REPLY_MB} MB`));
+        const body = await readBody(response, REPLY_MB * MB, () => tooLarge("The reply", `${REPLY_MB} MB`));
         return [response, body.toString()];
       },
     );

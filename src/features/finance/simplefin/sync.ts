@@ -1,9 +1,9 @@
 import type { CallContext } from "../../../core/call.ts";
-import { isoTime } from "../../../core/clock.ts";
+import { isoTime, MINUTE } from "../../../core/clock.ts";
 import { SpineError } from "../../../core/errors.ts";
+import { withLease } from "../../../store/lease-turns.ts";
 import { withAnswers } from "../ask.ts";
 import { record } from "../ledger/record.ts";
-import { inTurn } from "../ledger/turn.ts";
 import type { ImportOptions } from "../options.ts";
 import { pack } from "../pack.ts";
 import type { FinanceParts } from "../parts.ts";
@@ -52,7 +52,7 @@ export async function syncBanks(parts: FinanceParts, given: SyncOptions, context
   const { secret, full, ...options } = given;
   const into = options.case_id === undefined ? undefined : cases.require(caller, options.case_id, "write");
   await mayUse(parts, secret, context);
-  return inTurn(host, `simplefin:${user}`, signal, async () => {
+  return withLease(host, { name: `simplefin:${user}`, ttlMs: 10 * MINUTE }, signal, async () => {
     const id = await connect(parts, user, secret);
     const banks = banksOf(host.db, user).filter((bank) => secret === undefined || bank.id === id);
     if (banks.length === 0) throw new SpineError("not_configured", "No bank is connected.", { hint: NEW_TOKEN });

@@ -1,5 +1,6 @@
 import { inertLine } from "../../../core/inert.ts";
 import { clip } from "../../../core/json.ts";
+import { counted } from "../../../core/wording.ts";
 import { type CheckRun, MOST_ANNOTATIONS } from "../tools/github-check.ts";
 import type { Pull } from "../tools/github-pull-get.ts";
 
@@ -36,10 +37,6 @@ function code(text: string): string {
   return `${fence} ${line} ${fence}`;
 }
 
-function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
 function list<Item>(items: Item[], show: (item: Item) => string): string {
   const more = items.length > LISTED ? [`and ${items.length - LISTED} more`] : [];
   return [...items.slice(0, LISTED).map(show), ...more].map((line) => `- ${line}`).join("\n");
@@ -50,7 +47,7 @@ const paragraphs = (...texts: (string | false)[]): string => texts.filter(Boolea
 export function checkFor({ secrets, unscanned, truncated, files, changed_files }: Pull): CheckRun {
   const [conclusion, title] =
     secrets.length > 0
-      ? (["failure", `This pull request adds ${count(secrets.length, "secret")}`] as const)
+      ? (["failure", `This pull request adds ${counted(secrets.length, "secret")}`] as const)
       : unscanned.length > 0 || truncated
         ? (["action_required", "Not everything could be scanned for secrets"] as const)
         : (["success", "No secrets found"] as const);
@@ -58,7 +55,7 @@ export function checkFor({ secrets, unscanned, truncated, files, changed_files }
     list(secrets, ({ path, line, kind }) => `${code(path)}, line ${line}: ${kind}`),
     secrets.length > 0 && "Revoke each one. A later commit that removes it leaves it in the history.",
     unscanned.length > 0 && `These could not be read whole, so look through them yourself:\n\n${list(unscanned, code)}`,
-    truncated && `GitHub gave only a part of the changes, in ${files.length} of ${count(changed_files, "file")}.`,
+    truncated && `GitHub gave only a part of the changes, in ${files.length} of ${counted(changed_files, "file")}.`,
     conclusion === "success" && "Every added line was scanned.",
   );
   const annotations = secrets.slice(0, MOST_ANNOTATIONS).map(({ path, line, kind }) => ({
@@ -73,7 +70,7 @@ export function commentFor(pull: Pull, check: CheckRun): string {
   const largest = files.toSorted((a, b) => b.additions + b.deletions - a.additions - a.deletions);
   return paragraphs(
     "### Summary",
-    `${count(changed_files, "file")} changed (+${additions} −${deletions}) in ${count(commits, "commit")}, as of ${sha}.`,
+    `${counted(changed_files, "file")} changed (+${additions} −${deletions}) in ${counted(commits, "commit")}, as of ${sha}.`,
     list(largest, (file) => `${code(file.path)} ${file.status}, +${file.additions} −${file.deletions}`),
     `**${check.title}.**`,
     check.conclusion !== "success" && String(check.summary),

@@ -3,6 +3,7 @@ import { isObject, type JsonObject, tryParseJson } from "../../../core/json.ts";
 import { branchesOf, requiredOf, typesOf } from "../../../core/json-schema.ts";
 import { didYouMean } from "../../../core/nearest.ts";
 import { portableSchema } from "../../../core/portable-schema.ts";
+import { shellWord } from "../../../core/wording.ts";
 import type { ToolView } from "../../../interfaces/operations/tool-listing.ts";
 import { readText } from "../files.ts";
 
@@ -88,8 +89,7 @@ function describeFlag({ argument, schema, types, required }: Flag): [string, str
 }
 
 function quoted(value: unknown): string {
-  const text = isObject(value) || Array.isArray(value) ? JSON.stringify(value) : String(value);
-  return /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return shellWord(isObject(value) || Array.isArray(value) ? JSON.stringify(value) : String(value));
 }
 
 export function toolHelp(tool: ToolView): string {

@@ -3,6 +3,7 @@ import { errorBody, SpineError } from "../../../core/errors.ts";
 import type { SpineEvent } from "../../../core/events.ts";
 import { matchesAny } from "../../../core/glob.ts";
 import { breathe } from "../../../core/host.ts";
+import { MB } from "../../../core/limits.ts";
 import { restCaller, type Visitor } from "../callers.ts";
 import { EventStream, frameOf } from "../event-stream.ts";
 import type { HttpParts } from "../parts.ts";
@@ -13,7 +14,7 @@ import { globsIn } from "./globs.ts";
 const POLL_MS = 10;
 const PAGE = 500;
 /** A reader that falls further behind is cut off. It loses nothing, since it can resume. */
-const MAX_BACKLOG_BYTES = 2 * 1024 * 1024;
+const MAX_BACKLOG_BYTES = 2 * MB;
 
 type Reader = (event: SpineEvent) => void;
 

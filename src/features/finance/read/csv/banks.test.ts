@@ -227,6 +227,12 @@ Opening Balance,,,,Debits,Credits,Closing Bal
   DBS: `Transaction Date,Reference,Debit Amount,Credit Amount,Transaction Ref1,Transaction Ref2,Transaction Ref3
 14 Jan 2027,ICT, , 30.00,Pay,,,
 13 Jan 2027,ICT, 1200.50, ,Rent,,,`,
+  "Polish, with a stroked l": `Data księgowania;Kontrahent;Tytuł;Kwota
+14.01.2027;Firma;Pay;30,00
+13.01.2027;Dom;Rent;-1 200,50`,
+  "Danish, with a stroked o": `Bogført;Tekst;Beløb
+14.01.2027;Pay;30,00
+13.01.2027;Rent;-1.200,50`,
   "Nubank card": `date,title,amount
 2027-01-14,Pay Pagamento recebido,-30.00
 2027-01-13,Rent,1200.50`,

@@ -1,6 +1,6 @@
+import { fold } from "../../../../text/terms.ts";
 import { DATE_ORDERS, type DateOrder } from "../../options.ts";
 import { calendarDay, quoted, Refusal } from "../../statement.ts";
-import { fold } from "../../wording.ts";
 
 const LANGUAGES = ["en", "de", "de-AT", "fr", "es", "it", "nl", "pt", "sv", "da", "nb", "pl"];
 const TIME = /(?:t|,? +(?:at )?)\d{1,2}:\d\d.*$/;

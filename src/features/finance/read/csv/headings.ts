@@ -6,7 +6,7 @@ import { currencyIn } from "./numbers.ts";
 const HEADINGS = {
   date: `booking date, booked date, posting date, posted date, post date, date posted, completed date, clearing date,
     buchungstag, buchungsdatum, buchung, date comptable, date de comptabilisation, fecha contable, data contabile,
-    boekdatum, boekingsdatum, bokforingsdag, bokforingsdatum, bokført dato, bogført, kirjauspaiva, data ksiegowania,
+    boekdatum, boekingsdatum, bokforingsdag, bokforingsdatum, bokfort dato, bogfort, kirjauspaiva, data ksiegowania,
     datum zauctovani, date, datum, fecha, data, dato, paivamaara, transaction date, trans date, txn date, payment date,
     tran date, posted transactions date, datetime, date time, date op,
     date operation, date d operation, date de l operation, fecha operacion, fecha de operacion, f operacion,
@@ -15,7 +15,7 @@ const HEADINGS = {
     date de valeur, date valeur, fecha valor, f valor, data valuta, data valor, rentedatum`,
   amount: `net, netto, net amount, billing amount, billed amount, amount, transaction amount, amt, betrag, umsatz,
     buchungsbetrag, montant, montant de l operation,
-    importe, monto, importo, bedrag, transactiebedrag, valor, montante, belopp, beløb, beløp,
+    importe, monto, importo, bedrag, transactiebedrag, valor, montante, belopp, belob, belop,
     maara, summa, kwota, kwota operacji, kwota transakcji, castka, objem, osszeg, value, sum, gross, brutto`,
   debit: `debit, debits, debit amount, amount debit, withdrawal, withdrawals, withdrawal amount, withdrawal amt,
     paid out, money out, out, outflow, spent, soll, belastung, ausgang, ausgaben, lastschrift, cargo, cargos, debe,

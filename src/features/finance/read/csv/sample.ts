@@ -1,6 +1,6 @@
+import { fold } from "../../../../text/terms.ts";
 import type { ImportOptions } from "../../options.ts";
 import { quoted, Refusal } from "../../statement.ts";
-import { fold } from "../../wording.ts";
 import { looksLikeDate } from "./dates.ts";
 import { columnsFor, plainHeading, type Role } from "./headings.ts";
 import type { Table } from "./table.ts";

@@ -1,6 +1,6 @@
+import { counted } from "../../../../core/wording.ts";
 import { magnitude } from "../../money.ts";
 import type { Entry } from "../../statement.ts";
-import { counted } from "../../wording.ts";
 import { type BalanceFit, balanceFit } from "./balance.ts";
 import { type Clues, positiveIsOut } from "./signs.ts";
 import type { Line } from "./table.ts";

@@ -1,6 +1,6 @@
+import { fold } from "../../../../text/terms.ts";
 import type { ImportOptions } from "../../options.ts";
 import { type Entry, Refusal } from "../../statement.ts";
-import { fold } from "../../wording.ts";
 import type { BalanceFit, Step } from "./balance.ts";
 import type { Line } from "./table.ts";
 

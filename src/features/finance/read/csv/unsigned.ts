@@ -1,6 +1,6 @@
+import { fold } from "../../../../text/terms.ts";
 import { magnitude } from "../../money.ts";
 import { quoted } from "../../statement.ts";
-import { fold } from "../../wording.ts";
 import { amountOf, figureOf } from "./numbers.ts";
 import type { CsvEntry } from "./settle.ts";
 import { type Clues, EARNINGS, isCard, signQuestion } from "./signs.ts";

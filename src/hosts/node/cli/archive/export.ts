@@ -3,6 +3,7 @@ import { renameSync, rmSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { messageOf, SpineError } from "../../../../core/errors.ts";
 import { MB } from "../../../../core/limits.ts";
+import { counted } from "../../../../core/wording.ts";
 import { type ArchiveRecord, encode, type Summary } from "../../../../features/archive/records.ts";
 import { absolutePath, locateHome } from "../../home.ts";
 import { print, printJson } from "../output.ts";
@@ -63,7 +64,8 @@ export async function exportHub(given: string, { secrets: asked, force, json }: 
   const { rows, files, notes } = summary as Summary;
   const bytes = statSync(file).size;
   if (json) return printJson({ file, bytes, rows, files, secrets, notes });
-  print(`Exported ${place.name} to ${file}: ${rows} rows and ${files} files, ${(bytes / MB).toFixed(1)} MB.`);
+  const size = bytes < MB ? `${Math.ceil(bytes / 1024)} KB` : `${(bytes / MB).toFixed(1)} MB`;
+  print(`Exported ${place.name} to ${file}: ${counted(rows, "row")} and ${counted(files, "file")}, ${size}.`);
   print(
     secrets
       ? "It holds the secrets, and cannot be read without the passphrase."

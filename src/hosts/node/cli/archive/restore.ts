@@ -1,6 +1,7 @@
 import { createReadStream, statSync } from "node:fs";
 import { SpineError, toSpineError } from "../../../../core/errors.ts";
 import { MB } from "../../../../core/limits.ts";
+import { counted } from "../../../../core/wording.ts";
 import { damaged, decode, type Manifest } from "../../../../features/archive/records.ts";
 import { absolutePath } from "../../home.ts";
 import { print, printJson } from "../output.ts";
@@ -48,7 +49,7 @@ export async function restoreHub(given: string, { replace = false, project = [],
   const { rows, files, exported_at } = restored;
   const notes = [...restored.notes, ...plan.notes];
   if (json) return printJson({ ...restored, notes });
-  print(`Restored ${rows} rows and ${files} files to ${place.name}.`);
+  print(`Restored ${counted(rows, "row")} and ${counted(files, "file")} to ${place.name}.`);
   print(`The hub is as it was at ${exported_at}: whatever was erased or forgotten after that is back.`);
   for (const note of notes) print(`- ${note}`);
 }

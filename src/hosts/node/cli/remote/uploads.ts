@@ -3,6 +3,7 @@ import { SpineError, toSpineError } from "../../../../core/errors.ts";
 import { isObject } from "../../../../core/json.ts";
 import type { LocalFile, LocalFiles } from "../../../../core/local-files.ts";
 import { resultObject } from "../../../../core/result.ts";
+import { shellWord } from "../../../../core/wording.ts";
 import { locateHome } from "../../home.ts";
 import { localFiles } from "../../local-files.ts";
 import type { Outcome, TypedCall } from "../port.ts";
@@ -50,8 +51,6 @@ async function* contentOf(files: LocalFiles, { path }: LocalFile): AsyncGenerato
   }
 }
 
-const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-
 /** `alone`: the file is all that the command sends. */
 async function sendFile(
   remote: Remote,
@@ -85,7 +84,7 @@ async function sendFile(
     kept = alone && outcome.error?.type === "approval_required";
     if (kept)
       outcome.report.notices.push(
-        `Once it is approved, run this again with --upload ${id} --filename ${quoted(file.name)} in place of --path.`,
+        `Once it is approved, run this again with --upload ${id} --filename ${shellWord(file.name)} in place of --path.`,
       );
     return outcome;
   };
