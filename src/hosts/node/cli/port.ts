@@ -19,7 +19,11 @@ export interface TypedCall extends Pick<RequestOptions, "fresh" | "progress"> {
   consenting(attempt: () => Promise<Outcome>): Promise<Outcome>;
 }
 
-/** All that commands need of a hub, whether it is this machine's or the one in `SPINE_URL`. */
+/**
+ * All that commands need of a hub, whether it is this machine's or the one in `SPINE_URL`. On this machine `add`,
+ * `remove` and `doctor` work on the home's files instead, since they must also work where no hub can be opened; `ui`
+ * may be the hub itself; and `hook` has no time for a remote port's greeting.
+ */
 export interface HubPort {
   place: { home: string } | { hub: string };
   /** Calls a tool as the person, and throws its error. */

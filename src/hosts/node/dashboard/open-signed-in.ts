@@ -1,6 +1,10 @@
 import { findBrowser, isWsl } from "./browser.ts";
 import type { Relay } from "./relay.ts";
 
+/** The code is in the fragment, which a browser sends to nobody. */
+export const signInLink = (base: string, page: string, code: string): string =>
+  `${base}/#/${page}?code=${encodeURIComponent(code)}`;
+
 /** Sends the browser to a link that signs in. Absent when no browser could be started. */
 export async function openSignedIn(
   env: NodeJS.ProcessEnv,

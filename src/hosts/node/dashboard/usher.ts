@@ -8,7 +8,7 @@ import type { NodeHost } from "../host.ts";
 import { commandLineCaller } from "../local-caller.ts";
 import type { Listening } from "../serve/serve.ts";
 import { findBrowser } from "./browser.ts";
-import { openSignedIn } from "./open-signed-in.ts";
+import { openSignedIn, signInLink } from "./open-signed-in.ts";
 
 /** A tab that was opened this lately is still on its way, or in front of the person. */
 const RECENT_MS = 10 * SECOND;
@@ -38,20 +38,10 @@ export class Usher {
     return (await this.#listening).url;
   }
 
-  /** The code is in the fragment, which a browser sends to nobody. */
   async link(base: string, page: string): Promise<string> {
     const outcome = await this.hub.call("token_sign_in_code", {}, commandLineCaller(this.host.env));
     if (outcome.error) throw outcome.error;
-    return `${base}/#/${page}?code=${resultObject(outcome.result).code}`;
-  }
-
-  /** Absent when no browser could be started. `visited` is false if it is known never to have come. */
-  async open(base: string, page: string): Promise<{ visited: Promise<boolean> } | undefined> {
-    const opened = await openSignedIn(this.host.env, () => this.link(base, page));
-    if (!opened) return undefined;
-    this.#relays.add(opened);
-    if (this.#closed) opened.close();
-    return { visited: opened.visited.finally(() => this.#relays.delete(opened)) };
+    return signInLink(base, page, String(resultObject(outcome.result).code));
   }
 
   /** `Machine.showDashboard`. Requests take turns, so that the calls of a batch open one tab between them. */
@@ -77,7 +67,12 @@ export class Usher {
     if (recent.length >= MOST_RECENT_TABS || recent.some((tab) => unlessOpen || tab.page === page)) return true;
     const listeners = unlessOpen ? await (await import("../serve/beacon.ts")).findListeners(this.host) : [];
     if (listeners.some(({ watched }) => watched)) return true;
-    if (!(await this.open(await this.serve(), page))) return false;
+    const base = await this.serve();
+    const opened = await openSignedIn(env, () => this.link(base, page));
+    if (!opened) return false;
+    this.#relays.add(opened);
+    void opened.visited.finally(() => this.#relays.delete(opened));
+    if (this.#closed) opened.close();
     writeAtomically(file, JSON.stringify([...recent, { page, at: clock.now() }]));
     return true;
   }

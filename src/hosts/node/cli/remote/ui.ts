@@ -1,12 +1,9 @@
-import { SECOND, systemClock, within } from "../../../../core/clock.ts";
-import { openSignedIn } from "../../dashboard/open-signed-in.ts";
-import { print } from "../output.ts";
+import { signInLink } from "../../dashboard/open-signed-in.ts";
 import { usageError } from "../setup/questions.ts";
+import { takeToPage } from "../ui/take-to-page.ts";
 import type { UiFlags } from "../ui/ui.ts";
 import { callTool } from "./calls.ts";
 import { HubConnection } from "./connection.ts";
-
-const BROWSER_DUE_MS = 30 * SECOND;
 
 /** `spine ui` for a remote hub, which serves the dashboard itself. */
 export async function remoteUi(page: string, { port, browser }: UiFlags): Promise<void> {
@@ -15,10 +12,5 @@ export async function remoteUi(page: string, { port, browser }: UiFlags): Promis
   await hub.identity();
   // Made first, so that a token which cannot sign in opens no browser.
   const { code } = await callTool(hub, "token_sign_in_code", { json: {}, safe: true });
-  const link = `${hub.base}/#/${page}?code=${encodeURIComponent(String(code))}`;
-  const opened = browser ? await openSignedIn(process.env, async () => link) : undefined;
-  if (opened) print(`Opening the dashboard at ${hub.base} in your browser.`);
-  if (!opened || !(await within(systemClock, BROWSER_DUE_MS, opened.visited)))
-    print(`Open this link. It signs one browser in, within five minutes:\n${link}`);
-  opened?.close();
+  await takeToPage(hub.base, async () => signInLink(hub.base, page, String(code)), browser);
 }

@@ -1,12 +1,10 @@
-import { SECOND, within } from "../../../../core/clock.ts";
 import { Usher } from "../../dashboard/usher.ts";
 import { stdioCaller } from "../../local-caller.ts";
 import { onTermination, openHub } from "../../local-hub.ts";
 import { logConsole, surviveStrayFailures } from "../../log.ts";
 import { findListeners } from "../../serve/beacon.ts";
 import { print } from "../output.ts";
-
-const BROWSER_DUE_MS = 30 * SECOND;
+import { takeToPage } from "./take-to-page.ts";
 
 export interface UiFlags {
   port?: number;
@@ -34,10 +32,7 @@ export async function ui(page: string, { port, browser }: UiFlags): Promise<void
       surviveStrayFailures(hub.services.host.log);
       hub.start(stdioCaller(host.env, host.instance));
     }
-    const opened = browser ? await usher.open(base, page) : undefined;
-    if (opened) print(`Opening the dashboard at ${base} in your browser.`);
-    if (!opened || !(await within(host.clock, BROWSER_DUE_MS, opened.visited)))
-      print(`Open this link. It signs one browser in, within five minutes:\n${await usher.link(base, page)}`);
+    await takeToPage(base, () => usher.link(base, page), browser);
     if (!serving) print("The dashboard runs until you press Ctrl-C.");
     staying = !serving;
   } finally {
