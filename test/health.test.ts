@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { DAY } from "../src/core/clock.ts";
 import { fragileServer, watchedService } from "./health-support.ts";
-import { callFromCli } from "./support/cli.ts";
+import { callFromCli, spine } from "./support/cli.ts";
 import { connect } from "./support/clients.ts";
 import { openTestHub, testCaller } from "./support/hub.ts";
 import { ManualClock } from "./support/manual-clock.ts";
 import { Scratch } from "./support/scratch.ts";
+import { serveInProcess } from "./support/serve.ts";
 import { silentServer } from "./support/upstreams.ts";
 
 const SLOW = { timeout: 20_000 };
@@ -28,6 +29,16 @@ test("a new process sees the server that another runs, and starts no idle one", 
   await expect.poll(status, SLOW).toMatchObject([{ status: "idle" }, { status: "idle", last_error: null }]);
   expect(await callFromCli(scratch, CAPTURE)).toMatchObject({ healthy: 0, down: 0, idle: 2 });
   expect(existsSync(scratch.path("zzz.starts"))).toBe(false);
+});
+
+test("a server that works on a project's folder is idle on the dashboard, and down for a client with no project", async () => {
+  const scratch = new Scratch({ mcpServers: { files: { command: "node", args: ["${workspaceFolder}"] } } });
+  const { data, mint } = serveInProcess(scratch);
+  const awareness = async (access: string) => data((await mint({ access })).token, "consciousness_get_awareness");
+  expect(await awareness("admin")).toMatchObject({ ecosystem: { idle: 1, down: 0 }, anomalies: { count: 0 } });
+  expect(await awareness("call")).toMatchObject({ ecosystem: { idle: 0, down: 1 }, anomalies: { count: 1 } });
+  const { stdout } = await spine(scratch, ["doctor"]);
+  expect(stdout).toMatch(/warn +servers +Server "files" was not checked: it uses \$\{workspaceFolder\}/);
 });
 
 test("a server that stays silent at its start is reported with what it printed", async () => {

@@ -38,6 +38,15 @@ export function splitReferences(text: string): { text: string; reference: boolea
   return cuts.map((start, index) => ({ text: text.slice(start, cuts[index + 1]), reference: index % 2 === 1 }));
 }
 
+/** The value is sound, and only the caller has no project's folder to put in it. */
+export class NoProject extends SpineError {
+  constructor() {
+    super("not_configured", "${workspaceFolder} has no value.", {
+      hint: "Start in a git repository, or set SPINE_PROJECT. For Claude Desktop or the network, write a folder's path.",
+    });
+  }
+}
+
 function unset(what: string, hint: string): never {
   throw new SpineError("not_configured", `${what} has no value.`, { hint });
 }
@@ -50,7 +59,9 @@ function resolve(whole: string, inner: string | undefined, variables: Variables)
   // Not a variable: an escape, or a shell script's own `${1}` or `${#list[@]}`.
   if (name === undefined) return unescapeText(whole);
   if (name === "workspaceFolder") {
-    return variables.workspaceFolder ?? fallback ?? unset(whole, "Start in a git repository, or set SPINE_PROJECT.");
+    const folder = variables.workspaceFolder ?? fallback;
+    if (folder === undefined) throw new NoProject();
+    return folder;
   }
   const value = variables.env[name];
   if (fallback !== undefined) return value || fallback.replace(SECRET, (reference) => variables.secret(reference));

@@ -1,5 +1,5 @@
 import type { Project } from "../../core/caller.ts";
-import { expand, type Variables } from "../../core/config/expand.ts";
+import { expand, NoProject, type Variables } from "../../core/config/expand.ts";
 import { describeProblem } from "../../core/config/load.ts";
 import { projectKeys } from "../../core/config/projects.ts";
 import type { ServerEntry } from "../../core/config/schema.ts";
@@ -25,6 +25,8 @@ export interface ServerSpec {
   key: string;
   /** Why it cannot be used. */
   problem?: SpineError;
+  /** The problem is that it works on a project's folder, and there is none. */
+  needsProject?: boolean;
 }
 
 export function transportOf({ type, command, openapi }: ServerEntry): string {
@@ -63,7 +65,8 @@ function resolve(host: Host, name: string, entry: ServerEntry, project: Project 
     return { name, entry, target, variables, key: sha256(canonicalJson([name, expanded])).slice(0, 32) };
   } catch (error) {
     const { type, message, hint } = toSpineError(error);
-    return { ...unusable(name, new SpineError(type, `Server "${name}": ${message}`, { hint })), entry };
+    const problem = new SpineError(type, `Server "${name}": ${message}`, { hint });
+    return { ...unusable(name, problem), entry, needsProject: error instanceof NoProject };
   }
 }
 

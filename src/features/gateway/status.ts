@@ -11,6 +11,8 @@ export interface ServerStatus {
   fallback?: string;
   /** `unusable`: its entry is at fault. `failed`: it would not start, or has ended and is not back yet. */
   state: "idle" | "starting" | "running" | "failed" | "unusable";
+  /** It is unusable only for want of a project's folder. */
+  needsProject?: boolean;
   startingSince?: number;
   breaker: BreakerState;
   failuresInARow: number;
@@ -45,6 +47,7 @@ export function statusOf(spec: ServerSpec, instance: Instance | undefined, now: 
     transport: transportOf(spec.entry),
     fallback: spec.entry.fallback,
     state: stateOf(spec, instance),
+    needsProject: spec.needsProject,
     startingSince: runner?.startingSince,
     breaker: vitals?.breaker.state ?? "closed",
     failuresInARow: vitals?.breaker.failures ?? 0,

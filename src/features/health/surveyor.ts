@@ -13,6 +13,11 @@ import type { Watcher } from "./watcher.ts";
 /** How long a server counts as down after the last process that tried it has gone. */
 const DOWN_REMEMBERED_MS = 10 * MINUTE;
 
+const ONLY_IN_PROJECTS: Condition = {
+  ...IDLE,
+  last_error: "It uses ${workspaceFolder}, so only a client in a project on the hub's machine can call it.",
+};
+
 type Label = Pick<ServiceView, "name" | "type" | "tool_count">;
 
 function add(survey: Survey, label: Label, condition: Condition, found: Findings): void {
@@ -56,7 +61,9 @@ export class Surveyor {
   }
 
   /** The caller's own copy is the one that its calls will reach, so that comes first. */
-  #ofCopy(server: ServerStatus, { user }: Caller): Condition | undefined {
+  #ofCopy(server: ServerStatus, { user, person, platform }: Caller): Condition | undefined {
+    // The dashboard is in no project, but shows the hub as the clients that are in one have it.
+    if (server.needsProject && person && platform === "web") return ONLY_IN_PROJECTS;
     if (server.state !== "idle") return conditionOf(server, this.clock.now());
     const own = this.log.ownCopy(server.key, user);
     const others = this.ledger.otherCopies(server.key, user).map((copy) => ({ ...copy, other_process: true }));

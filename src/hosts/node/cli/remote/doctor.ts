@@ -32,7 +32,7 @@ function serverFindings({ services }: HubStatus): Finding[] {
   if (servers.length === 0) return [{ status: "ok", message: "None in use. `spine add` adds one." }];
   return servers.map(({ name, status, last_error }) => ({
     status: status === "healthy" ? "ok" : status === "down" ? "fail" : "warn",
-    message: `Server "${name}" is ${status}.${status !== "healthy" && last_error ? ` ${last_error}` : ""}`,
+    message: `Server "${name}" is ${status}.${status !== "healthy" && last_error ? ` ${last_error.replace(`Server "${name}": `, "")}` : ""}`,
   }));
 }
 

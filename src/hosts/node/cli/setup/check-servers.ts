@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { projectKeys } from "../../../../core/config/projects.ts";
 import { messageOf } from "../../../../core/errors.ts";
+import { counted } from "../../../../core/wording.ts";
 import { absolutePath } from "../../home.ts";
 import { projectAt } from "../../project.ts";
 import { type CommandHub, withHub } from "../with-hub.ts";
@@ -18,6 +19,8 @@ export interface ServerCheck extends Slot {
   /** The tools whose names a client would respell. */
   respelled?: string[];
   error?: string;
+  /** Its entry is sound, and only has no folder to work on here. */
+  needsProject?: boolean;
   /** The last lines on its stderr, when it is not well, or on what was left out of its OpenAPI document. */
   output?: string[];
 }
@@ -34,7 +37,8 @@ async function checkOne({ hub, host, context }: CommandHub, slot: Slot, limitMs:
   // One that is switched off is not listed.
   if (!hub.servers.status(caller).some((server) => server.name === name)) return [];
   if (limitMs <= 0) return [{ ...slot, state: "slow" }];
-  const { state, transport, lastError, output } = await hub.servers.check(name, { ...context, caller }, limitMs);
+  const checked = await hub.servers.check(name, { ...context, caller }, limitMs);
+  const { state, transport, lastError, needsProject, output } = checked;
   const tools = hub.catalogue.upstreams.servers(caller).find((server) => server.name === name)?.tools;
   if (state === "running" && tools !== undefined) {
     const respelled = hub.catalogue.upstreams
@@ -45,9 +49,8 @@ async function checkOne({ hub, host, context }: CommandHub, slot: Slot, limitMs:
     const leftOut = transport === "openapi" && output.length > 0 && { output: output.slice(-OUTPUT_LINES) };
     return [{ ...slot, state: "ok", tools, respelled, ...leftOut }];
   }
-  return [
-    { ...slot, state: lastError ? "failed" : "slow", error: lastError?.message, output: output.slice(-OUTPUT_LINES) },
-  ];
+  const why = { error: lastError?.message, ...(needsProject && { needsProject }), output: output.slice(-OUTPUT_LINES) };
+  return [{ ...slot, state: lastError ? "failed" : "slow", ...why }];
 }
 
 /** Really starts servers, a few at a time, which also stores their catalogues. `limitMs` is asked as each begins. */
@@ -71,11 +74,13 @@ export async function checkAdded(slots: Slot[], totalMs: number): Promise<Server
 }
 
 export function describeCheck(check: ServerCheck): string {
-  const { state, tools, error = "", output = [] } = check;
+  const { state, tools = 0, error = "", output = [] } = check;
   const verdicts = {
-    ok: `works, with ${tools} tool${tools === 1 ? "" : "s"}.`,
+    ok: `works, with ${counted(tools, "tool")}.`,
     slow: "has not answered yet.",
-    failed: `does not work: ${error.replace(`Server "${check.name}": `, "")}`,
+    failed: check.needsProject
+      ? "was not checked: it uses ${workspaceFolder}, which has a value only in a project."
+      : `does not work: ${error.replace(`Server "${check.name}": `, "")}`,
   };
   const unsaid = output.filter((line) => !error.includes(line));
   return [`Server ${describeSlot(check)} ${verdicts[state]}`, ...unsaid.map((line) => `  | ${line}`)].join("\n");

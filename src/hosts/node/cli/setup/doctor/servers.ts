@@ -20,8 +20,7 @@ function slotsIn({ mcpServers, projects }: Config): Slot[] {
 function findingOf(check: ServerCheck, config: string): Finding {
   const message = describeCheck(check);
   if (check.state === "ok") return { status: "ok", message };
-  // Such an entry is sound, and only has no folder to work on here.
-  if (check.error?.includes("${workspaceFolder} has no value")) return { status: "warn", message };
+  if (check.needsProject) return { status: "warn", message };
   return { status: "fail", message, hint: `Mend its entry in ${config}, or take it out with \`spine remove NAME\`.` };
 }
 
