@@ -21,7 +21,10 @@ export function requireEmpty({ db, config }: Host): void {
   const parsed = parseJsonc(config.text());
   if (parsed.error || Object.keys(parsed.value ?? {}).length > 0) held.unshift("a config");
   if (held.length === 0) return;
-  const some = held.slice(0, 5).join(", ") + (held.length > 5 ? " and more" : "");
+  // A name with an underscore is mostly a part of another table's data, and says little to a person.
+  const main = held.filter((name) => !name.includes("_"));
+  const named = (main.length > 0 ? main : held).slice(0, 5);
+  const some = named.join(", ") + (held.length > named.length ? " and more" : "");
   throw new SpineError("conflict", `This hub holds data (${some}), which a restore would replace.`, {
     hint: "Keep it with `spine export FILE` if you may want it, then restore with --replace.",
   });

@@ -111,7 +111,7 @@ export async function install(name: string | undefined, flags: InstallFlags): Pr
     ? await offer(flags.hooks, "Add hooks, so that Claude Code starts with where the work stood?", "hooks")
     : flags.hooks === true;
 
-  const titles = clients.map(({ title }) => title).join(", ");
+  const titles = new Intl.ListFormat("en-GB").format(clients.map(({ title }) => title));
   await apply(
     (plan) => {
       for (const client of clients) planClient(plan, client, { place, surroundings, hooks });
