@@ -1,6 +1,7 @@
 // Changes to the bundle that take work out of start-up. None changes what the source means: tests also run it as it is.
 import { basename, join } from "node:path";
 import { parseSync, Visitor } from "rolldown/utils";
+import { tsImport } from "tsx/esm/api";
 
 /** `visit` gets a function that replaces a node's text, and gives the visitor that calls it. */
 function rewrite(code, id, visit) {
@@ -10,7 +11,7 @@ function rewrite(code, id, visit) {
   return edits.reduceRight((rest, { start, end, text }) => rest.slice(0, start) + text + rest.slice(end), code);
 }
 
-/** Turns a tool's `input` and `output` into getters, so that a schema is built only if its tool is listed or called. */
+/** Turns a tool's `input` and `output` into getters, so that a schema is built only if its tool is called. */
 export const lazyToolSchemas = {
   name: "lazy-tool-schemas",
   transform: {
@@ -30,16 +31,38 @@ export const lazyToolSchemas = {
   },
 };
 
+/** Works out the built-ins' input schemas now, which is a fifth of a start that lists them all. */
+export const readySchemas = {
+  name: "ready-schemas",
+  load: {
+    filter: { id: /core[\\/]ready-schemas\.ts$/ },
+    async handler() {
+      const { builtInTools } = await tsImport("./built-in-tools.ts", import.meta.url);
+      const entries = (await builtInTools()).map(({ name, inputSchema }) => [name, JSON.stringify(inputSchema)]);
+      return `export const READY_SCHEMAS = new Map(${JSON.stringify(entries)});`;
+    },
+  },
+};
+
 const LAZY_SCHEMA = JSON.stringify(join(import.meta.dirname, "../src/hosts/node/lazy-schema.ts"));
-// Calls that always give a schema. Any other is left as it is.
+// Calls that always give a schema, in a module that uses zod. Any other is left as it is.
 const GIVES_SCHEMA =
-  /^((strict|loose)?object|(discriminated)?union|array|record|enum|extend|pick|omit|partial|optional|nullable|default|describe|refine)$/i;
+  /^(extend|pick|omit|partial|merge|loose|or|optional|nullable|nullish|default|describe|refine|pipe|transform)$/;
+const ON_Z =
+  /^((strict|loose)?object|(discriminated)?union|array|record|enum|preprocess|min|max|regex|trim|positive)$/i;
 
 function isSchema(node) {
-  if (node?.type !== "CallExpression" || !GIVES_SCHEMA.test(node.callee.property?.name)) return false;
+  if (node?.type !== "CallExpression") return false;
+  const method = node.callee.property?.name;
   let root = node;
   while (root.callee ?? root.object) root = root.callee ?? root.object;
-  return /^z$|Schema(\$\d+)?$/.test(root.name);
+  return GIVES_SCHEMA.test(method) || (root.name === "z" && ON_Z.test(method));
+}
+
+/** The schemas in a constant's value: itself, or the fields of a shape. */
+function schemasIn(node) {
+  if (node?.type === "ObjectExpression") return node.properties.flatMap(({ value }) => schemasIn(value));
+  return isSchema(node) ? [node] : [];
 }
 
 /**
@@ -57,9 +80,8 @@ export const lazyConstantSchemas = {
             .map((statement) => statement.declaration ?? statement)
             .flatMap((statement) => (/^build(\$\d+)?$/.test(statement.id?.name) ? statement.body.body : statement))
             .flatMap(({ kind, declarations }) => (kind === "const" ? declarations : []));
-          for (const { id, init } of constants)
-            if (id.type === "Identifier" && isSchema(init))
-              replace(init, `/* @__PURE__ */ __lazySchema(() => ${textOf(init)})`);
+          for (const schema of constants.flatMap(({ id, init }) => (id.type === "Identifier" ? schemasIn(init) : [])))
+            replace(schema, `/* @__PURE__ */ __lazySchema(() => ${textOf(schema)})`);
         },
       }));
       return lazy === code ? null : `import { lazySchema as __lazySchema } from ${LAZY_SCHEMA};${lazy}`;

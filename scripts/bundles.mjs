@@ -1,6 +1,6 @@
 // What goes into dist/. The program is CommonJS, since Node 20 can keep the compiled code of scripts only.
 import { join, normalize } from "node:path";
-import { lazyConstantSchemas, lazyToolSchemas, withoutTaskWork } from "./bundle-plugins.mjs";
+import { lazyConstantSchemas, lazyToolSchemas, readySchemas, withoutTaskWork } from "./bundle-plugins.mjs";
 
 const at = (path) => join(import.meta.dirname, "..", path);
 const node = (path) => at(`src/hosts/node/${path}`);
@@ -63,7 +63,7 @@ export const BUNDLES = {
   bin: bundle({ spine: node("bin.ts") }, "dist"),
   program: {
     ...bundle({ main: node("main.ts") }, "dist/chunks", { codeSplitting: { groups } }),
-    plugins: [lazyToolSchemas, lazyConstantSchemas, withoutTaskWork],
+    plugins: [readySchemas, lazyToolSchemas, lazyConstantSchemas, withoutTaskWork],
   },
   thread: bundle({ thread: node("threads/thread.ts") }, "dist/thread", ES_MODULES),
   demo: bundle([node("cli/demo/run.ts"), node("cli/demo/sample-server.ts")], "dist/demo"),

@@ -1,22 +1,11 @@
 // Writes the references that derive from the source. With --check it only says which are stale.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { configJsonSchema } from "../src/core/config/schema.ts";
 import type { JsonObject } from "../src/core/json.ts";
-import type { Tool } from "../src/core/tool.ts";
-import { openHub } from "../src/hosts/node/local-hub.ts";
+import { builtInTools } from "./built-in-tools.ts";
 import { fieldTable, GENERATED } from "./reference/fields.ts";
 import { toolReference } from "./reference/tools.ts";
-
-async function builtInTools(): Promise<Tool[]> {
-  const home = mkdtempSync(join(tmpdir(), "spine-docs-"));
-  const { hub, close } = openHub({ env: { SPINE_HOME: home } });
-  await close();
-  rmSync(home, { recursive: true });
-  return hub.catalogue.builtIns();
-}
 
 /** As the linter wants it. */
 function formatted(markdown: string): string {

@@ -4,6 +4,7 @@ import type { CallContext } from "./call.ts";
 import type { ServerEntry } from "./config/schema.ts";
 import type { JsonObject } from "./json.ts";
 import type { ToolAnnotations } from "./mcp.ts";
+import { READY_SCHEMAS } from "./ready-schemas.ts";
 import type { ToolResult } from "./result.ts";
 
 /** How much of a call the history keeps: everything, only the ids in its result, only its name, or nothing. */
@@ -114,7 +115,7 @@ export function defineRawTool<Input extends z.ZodObject>(
   definition: Omit<ToolDefinition<Input, z.ZodType>, "handler">,
   run: (args: z.output<Input>, context: CallContext) => Promise<ToolResult>,
 ): Tool {
-  // The build makes `input` and `output` getters, which build the schema. Start-up needs only the listed tools' inputs.
+  // The build makes `input` and `output` getters, which build the schema. Start-up needs neither.
   const { name, description, group, examples, listed, admin, indirect, long, effect, history = "full" } = definition;
   let input: Input | undefined;
   let inputSchema: JsonObject | undefined;
@@ -135,7 +136,8 @@ export function defineRawTool<Input extends z.ZodObject>(
     history,
     annotations: ANNOTATIONS[effect],
     get inputSchema() {
-      inputSchema ??= jsonSchemaOf(takes());
+      const ready = inputSchema ? undefined : READY_SCHEMAS.get(name);
+      inputSchema ??= ready ? (JSON.parse(ready) as JsonObject) : jsonSchemaOf(takes());
       return inputSchema;
     },
     get outputSchema() {

@@ -29,7 +29,6 @@ export interface StoredCall {
   result: string | null;
 }
 
-// Not LIMIT, for which SQLite compiles the statement again with every new value.
 const PLACES = "FROM calls WHERE key > (? << 32) + ? AND key <= (? << 32) + ? ORDER BY key";
 
 /** Up to `limit` of a session's calls in the order they finished, leaving out the first `skip`. */

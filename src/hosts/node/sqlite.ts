@@ -201,7 +201,8 @@ export class SqliteDatabase implements Database {
     let statement = this.#statements.get(sql);
     if (!statement) {
       if (this.#statements.size >= MAX_STATEMENTS) this.#statements.clear();
-      statement = this.#sqlite.prepare(sql);
+      // SQLite compiles a statement again whenever a bare parameter after LIMIT is bound.
+      statement = this.#sqlite.prepare(sql.replaceAll("LIMIT ?", "LIMIT +?"));
       this.#statements.set(sql, statement);
     }
     return statement;

@@ -27,8 +27,7 @@ function directory(catalogue: Catalogue, caller: Caller, listed: Tool[]): string
  * upstream's other fields only well-formed ones are, because one bad field makes a client refuse the whole list.
  */
 function describe(tool: Tool, caller: Caller): JsonObject {
-  const { name, description, annotations, upstream } = tool;
-  const inputSchema = portableSchema(tool.inputSchema);
+  const { name, description, inputSchema, annotations, upstream } = tool;
   if (!upstream) {
     const withSession = { ...inputSchema, properties: { ...(inputSchema.properties as JsonObject), ...IN_SESSION } };
     return { name, description, inputSchema: caller.platform === "web" ? withSession : inputSchema, annotations };
@@ -41,7 +40,7 @@ function describe(tool: Tool, caller: Caller): JsonObject {
     name,
     ...(typeof title === "string" && { title }),
     description,
-    inputSchema,
+    inputSchema: portableSchema(inputSchema),
     ...(sound.length > 0 && { annotations: Object.fromEntries(sound) }),
     ...(Array.isArray(icons) && icons.every((icon) => typeof icon?.src === "string") && { icons }),
     ...(isObject(_meta) && { _meta }),
