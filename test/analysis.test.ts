@@ -46,6 +46,13 @@ test("a client gets one key for each type, and nothing of the text reaches the d
   expect(stored).not.toContain("Rivera");
 });
 
+test("the first text that holds a doubtful name gets the tagger's answer, like those after it", async () => {
+  const { data } = await connect(new Scratch());
+  const names = async (depth: string) =>
+    (await data(TOOL, { content: "Bill is away.", depth, context_window: 0 })).entities.map(({ name }) => name);
+  expect([await names("quick"), await names("standard"), await names("standard")]).toEqual([[], ["Bill"], ["Bill"]]);
+});
+
 test("a batch reports progress, and a long text is read as one document", async () => {
   const { client } = await connect(new Scratch());
   const long = `Maria Rivera came on 03/04/2024. ${"The room is on the left. ".repeat(3000)}Ms. Rivera left on 25/04/2024.`;

@@ -1,13 +1,29 @@
-import lines from "./lexicon.json" with { type: "json" };
+import { LEXICON } from "./lexicon.precomputed.ts";
 
 // General English, made from WordNet by scripts/make-lexicon.ts. A line holds a stem, how specific it is from 0 to 9,
-// and its closest relatives.
-const entries = new Map(lines.map((line) => [line.slice(0, line.indexOf(" ")), line]));
+// and its closest relatives. The lines are in the order of their stems.
+function findLine(term: string): string | undefined {
+  for (let [low, high] = [1, LEXICON.length]; low < high; ) {
+    const start = LEXICON.lastIndexOf("\n", ((low + high) >> 1) - 1) + 1;
+    const end = LEXICON.indexOf("\n", start);
+    const stem = LEXICON.slice(start, LEXICON.indexOf(" ", start));
+    if (stem === term) return LEXICON.slice(start, end);
+    if (stem < term) low = end + 1;
+    else high = start;
+  }
+  return undefined;
+}
 
-const fieldsOf = (term: string): string[] => entries.get(term)?.split(" ") ?? [];
+const found = new Map<string, string[]>();
+
+function fieldsOf(term: string): string[] {
+  const fields = found.get(term) ?? findLine(term)?.split(" ");
+  if (fields) found.set(term, fields);
+  return fields ?? [];
+}
 
 export function isEnglish(term: string): boolean {
-  return entries.has(term);
+  return fieldsOf(term).length > 0;
 }
 
 /** From 0.1, for a word such as "give" that says little of a topic, to 1. */

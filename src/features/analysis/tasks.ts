@@ -3,7 +3,11 @@ import type { Chunk, ChunkReading } from "./reading/read-chunk.ts";
 
 export const READ_CHUNK: CpuTask<Chunk, ChunkReading> = {
   name: "analysis.read",
-  run: async (chunk) => (await import("./reading/read-chunk.ts")).readChunk(chunk),
+  async run(chunk) {
+    const { readChunk } = await import("./reading/read-chunk.ts");
+    const { withTagger } = await import("./reading/tagger.ts");
+    return withTagger(() => readChunk(chunk));
+  },
 };
 
 export const TASKS: CpuTask[] = [READ_CHUNK];

@@ -14,7 +14,8 @@ import {
   TOWN_ENDING,
 } from "./name-cues.ts";
 import { HONORIFICS, KNOWN_ORGANIZATIONS, LEGAL_FORMS, ROLES } from "./name-words.ts";
-import { hasTag, isAlsoAWord, isCommon, tagsInContext, tagsOf } from "./vocabulary.ts";
+import { tagsInContext } from "./tagger.ts";
+import { hasTag, isAlsoAWord, isCommon, tagsOf } from "./vocabulary.ts";
 
 /** A name of one word has no form to go by: only the lexicon and its neighbours. */
 export function oneWord({ words: [word], lead, tail }: Candidate, thorough: boolean): EntityType | undefined {

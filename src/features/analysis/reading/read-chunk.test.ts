@@ -4,6 +4,9 @@ import { chunksOf } from "../chunks.ts";
 import { noteOrders } from "../date-order.ts";
 import { ANALYSES } from "../findings.ts";
 import { readChunk } from "./read-chunk.ts";
+import { loadTagger } from "./tagger.ts";
+
+await loadTagger();
 
 function read(text, more = {}) {
   const orders = {};
