@@ -82,6 +82,28 @@ test("trend notices when live calls stop fitting the model", async () => {
   expect(await live()).toMatchObject({ calls: 48, degraded: true });
 });
 
+test("trend gives the same from kept outcomes as afresh, for each model and as sessions grow or go", async () => {
+  const { data, act, clock, host } = withServers();
+  const live = async () => {
+    const kept = (await act("trend")).trends;
+    expect((await act("trend")).trends).toEqual(kept);
+    host.db.run("DELETE FROM pattern_replays");
+    expect((await act("trend")).trends).toEqual(kept);
+    return kept[0].live;
+  };
+  await work(data, times(10, RELEASE));
+  await data("neural_train");
+  await clock.advance(SECOND);
+  await work(data, times(6, RELEASE), "same");
+  expect(await live()).toMatchObject({ calls: 24, accuracy: 1 });
+  await work(data, times(2, RELEASE.toReversed()), "same");
+  expect(await live()).toMatchObject({ calls: 32 });
+  await data("session_delete", { session: "same0" }, testCaller({ person: true, access: "admin" }));
+  expect((await live()).calls).toBeLessThan(32);
+  await data("neural_train");
+  await live();
+});
+
 test("finds the chain that sessions repeat, past searches and failed calls", async () => {
   const { data, act } = withServers();
   await work(data, [

@@ -44,6 +44,7 @@ export const LEFT_OUT: Record<string, string> = {
   migrations: "named in the manifest",
   network_clients: "connections",
   open_searches: "waiting for the next command in one terminal",
+  pattern_replays: "a cache",
   server_output: "the stderr of one machine's processes",
   session_connections: "connections",
   upstream_catalogs: "a cache",

@@ -15,7 +15,7 @@ function isWork({ tool, error }: TrainingCall): boolean {
   return !/^(neural_(train|patterns)|context_get)$/.test(tool) && error !== "denied" && error !== "approval_required";
 }
 
-function toStep(call: TrainingCall): Step {
+export function toStep(call: TrainingCall): Step {
   return stepOf({ ...call, ok: call.ok === 1, args: call.args && tryParseJson(call.args) });
 }
 
@@ -52,13 +52,8 @@ export interface PastEpisode extends Episode {
   times: number[];
 }
 
-export async function readEpisodes(
-  parts: PatternParts,
-  user: string,
-  pause: Pause,
-  limit?: number,
-): Promise<PastEpisode[]> {
-  const past = await readHistory(parts, user, pause, { resultChars: CHARS_READ, limit }, (call) => ({
+export async function readEpisodes(parts: PatternParts, user: string, pause: Pause): Promise<PastEpisode[]> {
+  const past = await readHistory(parts, user, pause, { resultChars: CHARS_READ }, (call) => ({
     step: toStep(call),
     at: call.at,
   }));

@@ -29,8 +29,18 @@ export const patternMigrations: Migration[] = [
         bytes BLOB NOT NULL,
         PRIMARY KEY (model, role, part)
       ) STRICT;
+
+      -- JSON: what a model would have said of the calls made since it was, as that version of Spine replayed them.
+      CREATE TABLE pattern_replays (
+        model TEXT PRIMARY KEY,
+        user TEXT NOT NULL,
+        version TEXT NOT NULL,
+        outcomes TEXT NOT NULL
+      ) STRICT;
+
       CREATE TRIGGER pattern_model_deleted AFTER DELETE ON pattern_models BEGIN
         DELETE FROM pattern_weights WHERE model = old.id;
+        DELETE FROM pattern_replays WHERE model = old.id;
       END;
 
       -- These outlive the models that they count.

@@ -1,15 +1,12 @@
-import type { Host } from "../../../core/host.ts";
-import { type PastEpisode, readEpisodes } from "../history.ts";
-import type { Pause } from "../learning/descent.ts";
+import { readHistory } from "../history.ts";
 import type { Outcome } from "../learning/learner.ts";
 import { LEARNERS } from "../learning/learners.ts";
-import { replay } from "../learning/trials.ts";
+import { liveOutcomes } from "../live-outcomes.ts";
 import { listModels, type ModelRecord } from "../model-table.ts";
 import { pace } from "../pace.ts";
 import type { Action } from "../request.ts";
 import type { Trend } from "../results.ts";
-import { PATTERN_TYPES } from "../shapes.ts";
-import { loadModel } from "../weights.ts";
+import { CHARS_READ, PATTERN_TYPES } from "../shapes.ts";
 import { expectedAccuracy, namedModel, viewOf } from "./common.ts";
 
 const LIVE_CALLS = 2000;
@@ -19,16 +16,8 @@ const LEAST_DEGRADATION = 0.05;
 
 const UNMEASURED = { modelId: null, calls: 0, accuracy: null, expected_accuracy: null, degraded: null };
 
-/** Replays the calls made since the model was, which gives what it would have said of each at the time. */
-async function measureLive(host: Host, record: ModelRecord, past: PastEpisode[], pause: Pause): Promise<Trend["live"]> {
-  const learner = LEARNERS[record.type];
-  const answering = { model: loadModel(host, record), method: record.method };
-  const outcomes: Outcome[] = [];
-  for (const episode of past) {
-    const first = episode.times.findLastIndex((at) => at <= record.created_at) + 1;
-    outcomes.push(...(await replay(learner, answering, episode, pause, first)));
-  }
-  const figures = outcomes.length > 0 ? learner.figures(outcomes) : undefined;
+function liveFigures(record: ModelRecord, outcomes: Outcome[]): Trend["live"] {
+  const figures = outcomes.length > 0 ? LEARNERS[record.type].figures(outcomes) : undefined;
   const expected = expectedAccuracy(record);
   // An AUC is only as sure as the rarer outcome is frequent.
   const failures = outcomes.filter(({ actual }) => actual === 1).length;
@@ -58,12 +47,12 @@ export const trend: Action = async (parts, request, { caller: { user }, signal }
   const pause = pace(host, signal);
   const named = namedModel(host, user, request);
   const asked = named?.type ?? request.pattern_type;
-  const past = await readEpisodes(parts, user, pause, LIVE_CALLS);
+  const past = await readHistory(parts, user, pause, { resultChars: CHARS_READ, limit: LIVE_CALLS }, (call) => call);
   const trends: Trend[] = [];
   for (const type of asked ? [asked] : PATTERN_TYPES) {
     const models = listModels(host, user, type).reverse();
     const measured = named ?? models.find(({ in_use }) => in_use);
-    const live = measured ? await measureLive(host, measured, past, pause) : UNMEASURED;
+    const live = measured ? liveFigures(measured, await liveOutcomes(host, measured, past, pause)) : UNMEASURED;
     trends.push({ pattern_type: type, history: models.map(viewOf), direction: directionOf(models), live });
   }
   return { trends };

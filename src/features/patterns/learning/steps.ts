@@ -98,6 +98,6 @@ export function stepOf({ tool, args, ok, result, ms }: TraceCall): Step {
 }
 
 /** The calls that a prediction of the one at `index` may look at. */
-export function before(steps: Step[], index: number): Step[] {
+export function before<Call>(steps: Call[], index: number): Call[] {
   return steps.slice(Math.max(0, index - WINDOW), index);
 }

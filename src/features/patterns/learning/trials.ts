@@ -46,17 +46,16 @@ export function planTraining(learner: Learner, given: Episode[]): Plan | string 
   return { episodes, splitBy: byTask ? "task" : "session", folds };
 }
 
-/** Predicts each call of a session, from `first` on, given only the calls before it. */
+/** Predicts each call of a session, given only the calls before it. */
 export async function replay(
   learner: Learner,
   { model, method }: { model: unknown; method: string },
   { steps }: Episode,
   pause: Pause,
-  first = 0,
 ): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   for (const [index, step] of steps.entries()) {
-    if (index >= first && learner.uses(step)) outcomes.push(learner.judge(model, method, before(steps, index), step));
+    if (learner.uses(step)) outcomes.push(learner.judge(model, method, before(steps, index), step));
     await pause();
   }
   return outcomes;
