@@ -34,8 +34,8 @@ function outline(schema: JsonObject, keep: (name: string) => boolean): JsonObjec
 }
 
 /** The tool in full, then in ever less detail. */
-function* formsOf({ name, description, annotations, examples, ...tool }: Tool): Generator<Entry> {
-  const schema = portableSchema(tool.inputSchema);
+function* formsOf({ name, description, annotations, examples, inputSchema: given }: Tool): Generator<Entry> {
+  const schema = portableSchema(given);
   yield {
     name,
     description,

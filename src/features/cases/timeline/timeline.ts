@@ -11,11 +11,20 @@ export interface Listing<Item> extends Iterable<Item> {
   length: number;
 }
 
+/** A payment or an entry of the chronicle. Only those that are shown are put into words. */
+interface Recorded {
+  date: string;
+  source: Source;
+  told(): Omit<TimelineEvent, "date" | "source">;
+}
+
+function eventOf({ date, source, told }: Recorded): TimelineEvent {
+  const { event, ...sum } = told();
+  return { date, event, source, ...sum };
+}
+
 /** A date that is only a month or year fits a period that takes in any part of it. */
-function fits(
-  { date, source }: TimelineEvent,
-  { since = "", until = "", types, evidence_id }: TimelineFilter,
-): boolean {
+function fits({ date, source }: Recorded, { since = "", until = "", types, evidence_id }: TimelineFilter): boolean {
   return (
     date >= since.slice(0, date.length) &&
     date.slice(0, until.length) <= until &&
@@ -50,10 +59,10 @@ export class Timeline {
         let next = 0;
         for (const row of documents.rows(position)) {
           for (let other = others[next]; other && other.key < row.sort_key; other = others[++next])
-            if (position++ >= offset) yield other.event;
+            if (position++ >= offset) yield eventOf(other.event);
           if (position++ >= offset) yield { date: row.date, ...cited(row) };
         }
-        for (const { event } of others.slice(next)) if (position++ >= offset) yield event;
+        for (const { event } of others.slice(next)) if (position++ >= offset) yield eventOf(event);
       },
     };
   }
@@ -88,15 +97,15 @@ export class Timeline {
     return filename === undefined ? {} : { evidence_id: id, filename };
   }
 
-  #recorded(): TimelineEvent[] {
-    const paid = this.contents.payments.map((payment): TimelineEvent => {
+  #recorded(): Recorded[] {
+    const paid = this.contents.payments.map((payment): Recorded => {
       const { id, date, amount, currency, evidenceId } = payment;
       const source: Source = { type: "payment", id, ...this.#item(evidenceId) };
-      return { date, event: paymentText(payment), source, amount, currency: currency ?? undefined };
+      return { date, source, told: () => ({ event: paymentText(payment), amount, currency: currency ?? undefined }) };
     });
-    const logged = this.contents.entries.filter(isWorthShowing).map((entry): TimelineEvent => {
+    const logged = this.contents.entries.filter(isWorthShowing).map((entry): Recorded => {
       const source: Source = { type: isNote(entry) ? "note" : "custody", id: entry.id, ...this.#item(entry.entity_id) };
-      return { date: entry.at, event: entryText(entry), source };
+      return { date: entry.at, source, told: () => ({ event: entryText(entry) }) };
     });
     return [...paid, ...logged];
   }
