@@ -14,6 +14,9 @@ export interface Project {
   folder?: string;
 }
 
+/** Whether a project's name is a folder's path, on any system, rather than a git remote. */
+export const isPath = (name: string): boolean => /^([/\\~]|[a-z]:[/\\])/i.test(name);
+
 /** Who is calling, and from where. Interfaces build it; nothing in a call's arguments can change it. */
 export interface Caller {
   user: string;

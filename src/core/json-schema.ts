@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "./json.ts";
+import { isObject, type JsonObject, objectIn } from "./json.ts";
 import { percentDecoded } from "./url-login.ts";
 
 // Reading JSON Schemas written by others, which may be of any draft, recursive or broken.
@@ -53,7 +53,7 @@ export function typesOf(branches: JsonObject[]): Set<unknown> | undefined {
 export function propertiesOf(branches: JsonObject[]): Map<string, unknown[]> {
   const properties = new Map<string, unknown[]>();
   for (const branch of branches) {
-    for (const [name, schema] of Object.entries(isObject(branch.properties) ? branch.properties : {})) {
+    for (const [name, schema] of Object.entries(objectIn(branch.properties))) {
       properties.set(name, [...(properties.get(name) ?? []), schema]);
     }
   }

@@ -4,6 +4,11 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** The value if it is an object, and otherwise an empty one. */
+export function objectIn(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}
+
 /** The parsed value, or `undefined` when the text is not JSON. */
 export function tryParseJson(text: string): unknown {
   try {

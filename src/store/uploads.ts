@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { DAY, MINUTE } from "../core/clock.ts";
 import { SpineError } from "../core/errors.ts";
 import type { Job } from "../core/feature.ts";
@@ -6,6 +5,7 @@ import type { Host } from "../core/host.ts";
 import { newId } from "../core/ids.ts";
 import { clip } from "../core/json.ts";
 import { tooLarge } from "../core/limits.ts";
+import { StreamMeasure } from "../core/stream-measure.ts";
 
 const GB = 1024 ** 3;
 const FILE_BYTES = 2 * GB;
@@ -51,20 +51,14 @@ function reserve({ db, clock }: Host, user: string, file: IncomingFile): string 
 
 export async function storeUpload(host: Host, user: string, file: IncomingFile, signal: AbortSignal): Promise<Upload> {
   const id = reserve(host, user, file);
-  const hash = createHash("sha256");
-  let bytes = 0;
-  const measure = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      bytes += chunk.length;
-      if (file.about === undefined && bytes > FILE_BYTES) throw fileTooLarge();
-      hash.update(chunk);
-      controller.enqueue(chunk);
-    },
+  const measure = new StreamMeasure((_chunk, bytes) => {
+    if (file.about === undefined && bytes > FILE_BYTES) throw fileTooLarge();
   });
   try {
-    await host.blobs.putStream(blobKey(id), file.body.pipeThrough(measure, { signal }));
+    await host.blobs.putStream(blobKey(id), file.body.pipeThrough(measure.stream, { signal }));
+    const { bytes } = measure;
     if (bytes !== (file.bytes ?? bytes)) throw new SpineError("validation", "The file was cut short.");
-    host.db.run("UPDATE uploads SET bytes = ?, sha256 = ? WHERE id = ?", bytes, hash.digest("hex"), id);
+    host.db.run("UPDATE uploads SET bytes = ?, sha256 = ? WHERE id = ?", bytes, measure.sha256(), id);
     return findUpload(host, user, id);
   } catch (error) {
     await removeUpload(host, id);

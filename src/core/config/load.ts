@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { describeIssue } from "../arguments.ts";
-import { isObject, type JsonObject } from "../json.ts";
+import { isObject, type JsonObject, objectIn } from "../json.ts";
 import { didYouMean } from "../nearest.ts";
 import { locate, parseJsonc } from "./jsonc.ts";
 import { type Config, configSchema, type ServerEntry, serverSchema } from "./schema.ts";
@@ -110,7 +110,7 @@ export function loadConfig(text: string, lastGood?: LoadedConfig): LoadedConfig 
   const ignored = [...unknownKeys(configSchema, root, [])].map(
     ([path, message]): ConfigProblem => ({ effect: "ignored", line: locate(text, path).line, message }),
   );
-  const projects: JsonObject = isObject(root.projects) ? root.projects : {};
+  const projects: JsonObject = objectIn(root.projects);
   const entries = [
     ...dropBadServers(text, root),
     ...Object.entries(projects).flatMap(([project, scope]) => dropBadServers(text, scope, project)),

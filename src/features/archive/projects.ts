@@ -1,3 +1,4 @@
+import { isPath } from "../../core/caller.ts";
 import { valueAt } from "../../core/config/format.ts";
 import { parseJsonc } from "../../core/config/jsonc.ts";
 import { jsonc } from "../../core/config/jsonc-format.ts";
@@ -9,8 +10,6 @@ import type { Reader } from "./tables.ts";
 
 /** New names for projects: a hub knows one by its path at home, and by its git remote over the network. */
 export type Renames = [from: string, to: string][];
-
-export const isPath = (name: string): boolean => /^([/\\~]|[a-z]:[/\\])/i.test(name);
 
 export function projectsOf({ config }: Host, reader: Reader): Pick<Manifest, "projects" | "folders"> {
   const names = (sql: string): string[] => reader.all<{ name: string }>(sql).map(({ name }) => name);

@@ -4,7 +4,7 @@ import type { Clock } from "../../core/clock.ts";
 import { errorBody, SpineError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isFailure, resultObject, textOf } from "../../core/result.ts";
-import { withTimeLimit } from "../../core/time-limit.ts";
+import { chosenLimit, withTimeLimit } from "../../core/time-limit.ts";
 import { defineTool, type Tool } from "../../core/tool.ts";
 import { callShape } from "./call-tools.ts";
 
@@ -45,7 +45,7 @@ export function toolBatch(clock: Clock): Tool {
       const { report, progress } = context;
       let finished = 0;
       const results = calls.map(async ({ name, arguments: args, fresh = context.fresh }) => {
-        const outcome = await withTimeLimit(clock, { ms: timeout_ms, what: name }, context.signal, (signal) =>
+        const outcome = await withTimeLimit(clock, chosenLimit(name, timeout_ms), context.signal, (signal) =>
           context.call(name, args, { signal, fresh }),
         );
         const result = describe(name, outcome);

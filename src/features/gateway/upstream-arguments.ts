@@ -1,7 +1,7 @@
 import { type OutputUnit, Validator } from "@cfworker/json-schema";
 import { invalidArguments, unknownArgument } from "../../core/arguments.ts";
 import type { SpineError } from "../../core/errors.ts";
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject, objectIn } from "../../core/json.ts";
 import { branchesOf, mapSubschemas, propertiesOf, requiredOf } from "../../core/json-schema.ts";
 import { nearest } from "../../core/nearest.ts";
 
@@ -37,7 +37,7 @@ function lenient(schema: unknown): unknown {
   if (types.some((type) => !/^(string|number|integer|boolean|array|object|null)$/.test(String(type)))) delete rest.type;
   for (const bound of ["exclusiveMinimum", "exclusiveMaximum"])
     if (typeof rest[bound] === "boolean") delete rest[bound];
-  const properties = isObject(rest.properties) ? rest.properties : {};
+  const properties = objectIn(rest.properties);
   rest.required = requiredOf(rest).filter((name) => !isObject(properties[name]) || !("default" in properties[name]));
   return nullable === true ? { anyOf: [rest, { type: "null" }] } : rest;
 }

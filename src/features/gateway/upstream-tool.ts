@@ -1,7 +1,7 @@
 import type { CallContext } from "../../core/call.ts";
 import { MINUTE, SECOND } from "../../core/clock.ts";
 import { SpineError } from "../../core/errors.ts";
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject, objectIn } from "../../core/json.ts";
 import type { ToolAnnotations } from "../../core/mcp.ts";
 import { paramHeaders } from "../../core/param-headers.ts";
 import type { Tool } from "../../core/tool.ts";
@@ -21,7 +21,7 @@ function schemaOf(definition: JsonObject): JsonObject {
 }
 
 function annotationsOf(definition: JsonObject): ToolAnnotations {
-  return isObject(definition.annotations) ? definition.annotations : {};
+  return objectIn(definition.annotations);
 }
 
 // Loaded with the first upstream call.

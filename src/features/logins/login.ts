@@ -8,6 +8,7 @@ import { SECOND } from "../../core/clock.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { sha256 } from "../../core/ids.ts";
+import { withTimeLimit } from "../../core/time-limit.ts";
 import { shellWord } from "../../core/wording.ts";
 import type { Address } from "../vault/secret.ts";
 
@@ -58,14 +59,10 @@ export function loginNeeded({ server, user }: Account, problem: string, status?:
 
 /** A fetch that gives up on a silent issuer, and that reads the whole reply within that time. */
 export function issuerFetch(host: Host): typeof fetch {
-  return async (input, init) => {
-    const limit = new AbortController();
-    const cancel = host.clock.after(ISSUER_ANSWER_MS, () => limit.abort(new Error("no answer in time")));
-    try {
-      const response = await host.fetch(input, { ...init, signal: limit.signal });
+  const limit = { ms: ISSUER_ANSWER_MS, expired: () => new Error("no answer in time") };
+  return (input, init) =>
+    withTimeLimit(host.clock, limit, undefined, async (signal) => {
+      const response = await host.fetch(input, { ...init, signal });
       return new Response((await response.text()) || null, { status: response.status, headers: [...response.headers] });
-    } finally {
-      cancel();
-    }
-  };
+    });
 }

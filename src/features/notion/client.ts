@@ -6,6 +6,7 @@ import type { Services } from "../../core/feature.ts";
 import { meaningOfStatus } from "../../core/http-status.ts";
 import { clip } from "../../core/json.ts";
 import { networkFailure } from "../../core/network-failure.ts";
+import { withTimeLimit } from "../../core/time-limit.ts";
 import { persist } from "../../pipeline/recover.ts";
 
 /** Makes one request, with Spine's retries. */
@@ -44,28 +45,22 @@ export async function connect({ host, redactor }: Services, secrets: SecretSourc
   const { token, url } = await expandWithSecrets(notion, { env: host.env }, secrets);
   redactor.learn(token);
 
-  async function attempt<T>(request: (client: Client) => Promise<T>, timeoutMs: number): Promise<T> {
-    // The library's own limit ends with the headers, and aborts nothing.
-    const late = new AbortController();
-    const cancel = host.clock.after(timeoutMs, () => late.abort(silence()));
-    const either = AbortSignal.any([signal, late.signal]);
-    const client = new Client({
-      auth: token,
-      baseUrl: url?.replace(/(\/v1)?\/*$/, ""),
-      timeoutMs,
-      retry: false,
-      logger: () => undefined,
-      fetch: (address, init) => host.fetch(address, { ...(init as RequestInit), signal: either }),
+  // The library's own limit ends with the headers, and aborts nothing.
+  const attempt = <T>(request: (client: Client) => Promise<T>, timeoutMs: number): Promise<T> =>
+    withTimeLimit(host.clock, { ms: timeoutMs, expired: silence }, signal, (limited) => {
+      const client = new Client({
+        auth: token,
+        baseUrl: url?.replace(/(\/v1)?\/*$/, ""),
+        timeoutMs,
+        retry: false,
+        logger: () => undefined,
+        fetch: (address, init) => host.fetch(address, { ...(init as RequestInit), signal: limited }),
+      });
+      return request(client).catch((error: unknown) => {
+        limited.throwIfAborted();
+        throw explain(error, host.clock.now());
+      });
     });
-    try {
-      return await request(client);
-    } catch (error) {
-      either.throwIfAborted();
-      throw explain(error, host.clock.now());
-    } finally {
-      cancel();
-    }
-  }
 
   return (request) =>
     persist(host.clock, signal, (timeFactor) => attempt(request, REQUEST_MS * timeFactor)).catch((error: unknown) => {

@@ -3,6 +3,7 @@ import { SECOND } from "../../core/clock.ts";
 import { type ErrorType, messageOf, SpineError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { tryParseJson } from "../../core/json.ts";
+import { withTimeLimit } from "../../core/time-limit.ts";
 
 const ANSWER_MS = 15 * SECOND;
 const REFERENCE = /^op:\/\/([^/]+)\/([^/]+)\/(?:([^/]+)\/)?([^/?]+)$/;
@@ -36,20 +37,20 @@ function passing(type: ErrorType, problem: string): SpineError {
 }
 
 async function get<T>(host: Host, { url, token }: Connect, path: string, shape: z.ZodType<T>): Promise<T> {
-  const limit = new AbortController();
-  const cancel = host.clock.after(ANSWER_MS, () => limit.abort());
-  const { status, body } = await host
-    .fetch(`${url.replace(/(\/v1)?\/*$/, "")}/v1/${path}`, {
-      headers: { authorization: `Bearer ${token}` },
-      redirect: "manual",
-      signal: limit.signal,
-    })
-    .then(async (response) => ({ status: response.status, body: await response.text() }))
-    .catch((error: Error) => {
-      if (limit.signal.aborted) throw passing("timeout", `did not answer in ${ANSWER_MS / SECOND} s`);
-      throw passing("network", `cannot be reached: ${messageOf(error.cause ?? error)}`);
-    })
-    .finally(cancel);
+  const limit = { ms: ANSWER_MS, expired: () => passing("timeout", `did not answer in ${ANSWER_MS / SECOND} s`) };
+  const { status, body } = await withTimeLimit(host.clock, limit, undefined, (signal) =>
+    host
+      .fetch(`${url.replace(/(\/v1)?\/*$/, "")}/v1/${path}`, {
+        headers: { authorization: `Bearer ${token}` },
+        redirect: "manual",
+        signal,
+      })
+      .then(async (response) => ({ status: response.status, body: await response.text() }))
+      .catch((error: Error) => {
+        signal.throwIfAborted();
+        throw passing("network", `cannot be reached: ${messageOf(error.cause ?? error)}`);
+      }),
+  );
   if (status === 401) {
     throw new SpineError("auth", "1Password Connect refused the token.", {
       hint: "Renew onePassword.token in config.json, or OP_CONNECT_TOKEN.",

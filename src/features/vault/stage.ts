@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject, objectIn } from "../../core/json.ts";
 import type { Redactor } from "../../core/redactor.ts";
 import type { Call, Stage } from "../../pipeline/stage.ts";
 
@@ -6,7 +6,7 @@ import type { Call, Stage } from "../../pipeline/stage.ts";
 function withoutSecrets({ tool, args }: Call, redactor: Redactor): JsonObject {
   const clean = tool.upstream || tool.admin || tool.indirect ? args : redactor.known(args);
   if (clean === args) return args;
-  const properties = Object.entries(isObject(tool.inputSchema.properties) ? tool.inputSchema.properties : {});
+  const properties = Object.entries(objectIn(tool.inputSchema.properties));
   const files = properties.filter(([name, schema]) => name in args && isObject(schema) && schema.contentEncoding);
   return { ...clean, ...Object.fromEntries(files.map(([name]) => [name, args[name]])) };
 }

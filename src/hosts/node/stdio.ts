@@ -1,5 +1,6 @@
 import { serveConnection } from "../../interfaces/mcp/connection.ts";
 import { releaseMemoryWhenIdle } from "./idle-memory.ts";
+import { isRemote } from "./is-remote.ts";
 import { stdioCaller } from "./local-caller.ts";
 import { onTermination, openHub } from "./local-hub.ts";
 import { logConsole, surviveStrayFailures } from "./log.ts";
@@ -7,7 +8,7 @@ import { StdioTransport } from "./stdio-transport.ts";
 
 /** `spine mcp`: serves one client on stdin and stdout until it leaves. */
 export async function serveOverStdio(): Promise<void> {
-  if (process.env.SPINE_URL?.trim()) return (await import("./bridge/bridge.ts")).bridge(process.env);
+  if (isRemote()) return (await import("./bridge/bridge.ts")).bridge(process.env);
 
   const { hub, host, close } = openHub();
   const { log } = hub.services.host;

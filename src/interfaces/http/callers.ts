@@ -1,5 +1,5 @@
 import { tryDecodeURIComponent } from "hono/utils/url";
-import { type Caller, OWNER, type Project } from "../../core/caller.ts";
+import { type Caller, isPath, OWNER, type Project } from "../../core/caller.ts";
 import { SpineError } from "../../core/errors.ts";
 import { ownsMachine } from "../../core/oversight.ts";
 import type { Token } from "../../features/tokens/token.ts";
@@ -42,7 +42,7 @@ function namedProject({ token, request }: Visitor): Project | undefined {
     throw new SpineError("validation", "The Spine-Project header is one line of up to 500 characters.");
   }
   // A path would select that folder's servers and policy, which were set up for whoever works on this machine.
-  if (/^([/\\~]|[a-z]:[/\\])/i.test(id) && token && !ownsMachine(token)) {
+  if (isPath(id) && token && !ownsMachine(token)) {
     throw new SpineError("denied", "Only the owner's admin token may name a project by a path on the hub.", {
       hint: "Name it by its git remote, such as github.com/acme/shop.",
     });

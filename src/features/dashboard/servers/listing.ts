@@ -1,4 +1,4 @@
-import { type Caller, OWNER } from "../../../core/caller.ts";
+import { type Caller, isPath, OWNER } from "../../../core/caller.ts";
 import type { ServerEntry } from "../../../core/config/schema.ts";
 import type { Host } from "../../../core/host.ts";
 import type { DashboardParts } from "../parts.ts";
@@ -8,7 +8,7 @@ import { sharedOutput } from "./other-processes.ts";
 /** The caller as if it worked in the project that this key of the config's `projects` means. */
 export function callerIn({ machine }: Host, caller: Caller, project: string | undefined): Caller {
   if (project === undefined) return { ...caller, project: undefined };
-  const folder = /^([/\\~]|[a-z]:[/\\])/i.test(project) ? machine?.projectId(project) : undefined;
+  const folder = isPath(project) ? machine?.projectId(project) : undefined;
   return { ...caller, project: { id: folder ?? project, folder } };
 }
 

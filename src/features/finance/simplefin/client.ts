@@ -8,10 +8,10 @@ import { MB, tooLarge } from "../../../core/limits.ts";
 import { networkFailure } from "../../../core/network-failure.ts";
 import { readBody } from "../../../core/response-body.ts";
 import { retryAfterMs } from "../../../core/retry-after.ts";
-import { withTimeLimit } from "../../../core/time-limit.ts";
+import { type TimeLimit, withTimeLimit } from "../../../core/time-limit.ts";
 import { withLoginAsHeader } from "../../../core/url-login.ts";
 
-const TIME_LIMIT_MS = 3 * MINUTE;
+const PATIENCE: TimeLimit = { ms: 3 * MINUTE, expired: () => new SpineError("timeout", "It gave no answer in time.") };
 const REPLY_MB = 16;
 export const NEW_TOKEN =
   "The user can create a setup token at their SimpleFIN server and store it with `spine secret set simplefin`. It must not be pasted into the chat.";
@@ -44,7 +44,7 @@ export function addressIn(secret: string): URL | undefined {
 }
 
 /** No error here carries a fault, so recovery repeats nothing: a server allows only about 24 requests a day. */
-async function send(host: Host, address: URL, method: string, outer: AbortSignal): Promise<[Response, string]> {
+async function send(host: Host, address: URL, method: string, outer?: AbortSignal): Promise<[Response, string]> {
   const { url, headers } = withLoginAsHeader(address.href);
   const named = host.config.current().config.simplefin?.url;
   const trusted = named !== undefined && URL.canParse(named) && new URL(named).origin === url.origin;
@@ -52,19 +52,14 @@ async function send(host: Host, address: URL, method: string, outer: AbortSignal
   if (!trusted && url.protocol !== "https:")
     throw new SpineError("denied", `The SimpleFIN server ${url.host} does not use HTTPS.`, { hint });
   try {
-    return await withTimeLimit(
-      host.clock,
-      { ms: TIME_LIMIT_MS, what: "The SimpleFIN request" },
-      outer,
-      async (signal) => {
-        const request = trusted ? host.fetch : host.fetchPublic;
-        const response = await request(url.href, { method, headers, signal, redirect: "manual" });
-        const body = await readBody(response, REPLY_MB * MB, () => tooLarge("The reply", `${REPLY_MB} MB`));
-        return [response, body.toString()];
-      },
-    );
+    return await withTimeLimit(host.clock, PATIENCE, outer, async (signal) => {
+      const request = trusted ? host.fetch : host.fetchPublic;
+      const response = await request(url.href, { method, headers, signal, redirect: "manual" });
+      const body = await readBody(response, REPLY_MB * MB, () => tooLarge("The reply", `${REPLY_MB} MB`));
+      return [response, body.toString()];
+    });
   } catch (error) {
-    outer.throwIfAborted();
+    outer?.throwIfAborted();
     const { type, message } = networkFailure(error);
     throw new SpineError(type, `SimpleFIN at ${url.host}: ${message}`, {
       hint: type === "denied" ? hint : "Call again later.",
@@ -87,7 +82,7 @@ function failure(host: Host, { status, headers }: Response): SpineError {
 
 /** Trades a setup token for its access URL. That works once, so no cancellation cuts it short. */
 export async function claim(host: Host, address: URL): Promise<string> {
-  const [response, body] = await send(host, address, "POST", new AbortController().signal);
+  const [response, body] = await send(host, address, "POST");
   if (response.status === 403) {
     throw new SpineError("auth", "The SimpleFIN setup token is unknown or was claimed before (403).", {
       hint: `If someone else claimed it, they can read the accounts: the user should disable it at the server. ${NEW_TOKEN}`,

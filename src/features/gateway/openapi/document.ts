@@ -1,9 +1,9 @@
 import { messageOf } from "../../../core/errors.ts";
-import { clip, isObject, type JsonObject } from "../../../core/json.ts";
+import { clip, isObject, type JsonObject, objectIn } from "../../../core/json.ts";
 import type { ToolAnnotations } from "../../../core/mcp.ts";
 import { inputsOf } from "./inputs.ts";
 import { type Api, isJsonType, type Operation, type SecurityScheme, unusable } from "./operation.ts";
-import { dereference, listIn, lookUp, objectIn } from "./references.ts";
+import { dereference, listIn, lookUp } from "./references.ts";
 import { brief } from "./schemas.ts";
 
 const DESCRIPTION_CHARS = 1200;

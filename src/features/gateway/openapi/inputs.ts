@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../../core/json.ts";
+import { isObject, type JsonObject, objectIn } from "../../../core/json.ts";
 import { requiredOf } from "../../../core/json-schema.ts";
 import {
   type Body,
@@ -9,7 +9,7 @@ import {
   type Operation,
   type Parameter,
 } from "./operation.ts";
-import { dereference, objectIn } from "./references.ts";
+import { dereference } from "./references.ts";
 import { asBase64, brief, fileNames, isBinary, requestSchema } from "./schemas.ts";
 
 const PLACES = ["path", "query", "header", "cookie"] as const;

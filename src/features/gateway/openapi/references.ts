@@ -1,5 +1,5 @@
 import { SpineError } from "../../../core/errors.ts";
-import { clip, isObject, type JsonObject } from "../../../core/json.ts";
+import { clip, isObject, type JsonObject, objectIn } from "../../../core/json.ts";
 import { resolveRef } from "../../../core/json-schema.ts";
 import { percentDecoded } from "../../../core/url-login.ts";
 
@@ -29,5 +29,4 @@ export function dereference(document: JsonObject, value: unknown): JsonObject {
   throw new SpineError("not_configured", `Its reference to "${name}" leads nowhere.`);
 }
 
-export const objectIn = (value: unknown): JsonObject => (isObject(value) ? value : {});
 export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);

@@ -2,9 +2,8 @@ import { Buffer } from "node:buffer";
 import mime from "mime/lite";
 import * as z from "zod";
 import { SpineError } from "../../../core/errors.ts";
-import { isObject, type JsonObject, tryParseJson } from "../../../core/json.ts";
+import { isObject, type JsonObject, objectIn, tryParseJson } from "../../../core/json.ts";
 import { type Body, isFormType, isJsonType, isMultipartType, type Operation } from "./operation.ts";
-import { objectIn } from "./references.ts";
 import { pairsOf, scalarText } from "./styles.ts";
 
 const WRAPPERS = /^((request_?)?body|data|json|payload|params)$/i;

@@ -1,4 +1,4 @@
-import { clip, isObject, type JsonObject } from "../../../core/json.ts";
+import { clip, isObject, type JsonObject, objectIn } from "../../../core/json.ts";
 import { mapSubschemas, requiredOf } from "../../../core/json-schema.ts";
 import { inlineReferences } from "../../../core/portable-schema.ts";
 import { listIn } from "./references.ts";
@@ -10,7 +10,7 @@ const DROPPED = /^(x-|(discriminator|xml|externalDocs|nullable|example|examples|
 export const brief = (text: unknown): string | undefined =>
   typeof text === "string" && text.trim() ? clip(text.trim(), DESCRIPTION_CHARS) : undefined;
 
-const propertiesIn = (schema: JsonObject): JsonObject => (isObject(schema.properties) ? schema.properties : {});
+const propertiesIn = (schema: JsonObject): JsonObject => objectIn(schema.properties);
 
 /** `allOf` is how documents spell inheritance, and how 3.0 puts a description beside a reference. */
 function withParents({ allOf, ...own }: JsonObject): JsonObject {

@@ -6,6 +6,7 @@ import type { Services } from "../../../core/feature.ts";
 import { messageTooLarge } from "../../../core/limits.ts";
 import { networkFailure } from "../../../core/network-failure.ts";
 import { readBody } from "../../../core/response-body.ts";
+import { withTimeLimit } from "../../../core/time-limit.ts";
 import { VERSION } from "../../../core/version.ts";
 import { harmless, refusal } from "./failures.ts";
 
@@ -28,26 +29,23 @@ export interface Access extends Patience {
 }
 
 /** Octokit takes a reply that breaks off for a whole one, so the reply is read here, and judged here too. */
-async function exchange(services: Services, access: Access, url: string, init: RequestInit): Promise<Response> {
+function exchange(services: Services, access: Access, url: string, init: RequestInit): Promise<Response> {
   const { host, redactor } = services;
   const ms = REPLY_WITHIN * (access.timeFactor ?? 1);
-  const late = new AbortController();
-  const cancel = host.clock.after(ms, () =>
-    late.abort(new SpineError("timeout", `GitHub gave no answer in ${ms / SECOND} s.`, { fault: { ran: "maybe" } })),
-  );
-  const signal = AbortSignal.any(access.signal ? [access.signal, late.signal] : [late.signal]);
-  try {
-    const response = await host.fetch(url, { ...init, signal });
-    access.heard?.(response.headers);
-    const body = await readBody(response, host.capacity.messageBytes, () => messageTooLarge(host.capacity));
-    if (!response.ok) throw refusal(response, redactor.known(body.toString()), host.clock.now());
-    return new Response(body.length > 0 ? body : null, { status: response.status, headers: response.headers });
-  } catch (error) {
-    signal.throwIfAborted();
-    throw networkFailure(error);
-  } finally {
-    cancel();
-  }
+  const expired = (): SpineError =>
+    new SpineError("timeout", `GitHub gave no answer in ${ms / SECOND} s.`, { fault: { ran: "maybe" } });
+  return withTimeLimit(host.clock, { ms, expired }, access.signal, async (signal) => {
+    try {
+      const response = await host.fetch(url, { ...init, signal });
+      access.heard?.(response.headers);
+      const body = await readBody(response, host.capacity.messageBytes, () => messageTooLarge(host.capacity));
+      if (!response.ok) throw refusal(response, redactor.known(body.toString()), host.clock.now());
+      return new Response(body.length > 0 ? body : null, { status: response.status, headers: response.headers });
+    } catch (error) {
+      signal.throwIfAborted();
+      throw networkFailure(error);
+    }
+  });
 }
 
 /** It never retries: that is for the call pipeline, which each failure tells whether anything may have been written. */

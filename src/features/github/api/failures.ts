@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from "../../../core/clock.ts";
 import { type ErrorType, type Fault, SpineError } from "../../../core/errors.ts";
 import { meaningOfStatus } from "../../../core/http-status.ts";
-import { clip, isObject, type JsonObject, tryParseJson } from "../../../core/json.ts";
+import { clip, type JsonObject, objectIn, tryParseJson } from "../../../core/json.ts";
 import { retryAfterMs } from "../../../core/retry-after.ts";
 
 const HINTS: Partial<Record<ErrorType, string>> = {
@@ -45,7 +45,7 @@ function limitWait({ status, headers }: Response, body: JsonObject, now: number)
 export function refusal(response: Response, text: string, now: number): SpineError {
   const { status, headers } = response;
   const parsed = tryParseJson(text);
-  const body = isObject(parsed) ? parsed : {};
+  const body = objectIn(parsed);
   const said = [body.message, body.errors && JSON.stringify(body.errors)].filter(Boolean).join(" ");
   const message = `GitHub answered ${status}${said ? `: ${clip(said, 300)}` : "."}`;
   const failure = (type: ErrorType, hint?: string, fault?: Fault): SpineError =>

@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import type { CallContext } from "../../../core/call.ts";
 import { SECOND } from "../../../core/clock.ts";
-import { messageOf } from "../../../core/errors.ts";
+import { messageOf, SpineError } from "../../../core/errors.ts";
 import { clip } from "../../../core/json.ts";
 import { resultObject } from "../../../core/result.ts";
-import { withTimeLimit } from "../../../core/time-limit.ts";
+import { type TimeLimit, withTimeLimit } from "../../../core/time-limit.ts";
 import { WORKFLOW_PREFIX } from "../../../pipeline/catalogue.ts";
 import type { Workflow } from "../language/definition.ts";
 import { type Checked, checkWorkflow } from "../language/plan.ts";
@@ -16,7 +16,10 @@ import { type planShape, type Task, wordsOf } from "./task.ts";
 
 const QUERY_CHARS = 500;
 const CANDIDATES = 10;
-const PLANNING_MS = 35 * SECOND;
+const PLANNING: TimeLimit = {
+  ms: 35 * SECOND,
+  expired: () => new SpineError("timeout", "Planning was stopped after 35 s."),
+};
 
 export interface Proposal {
   plan: z.output<typeof planShape>;
@@ -41,8 +44,7 @@ async function plan(parts: WorkflowParts, task: Task, context: CallContext): Pro
   try {
     tools = await candidates(wordsOf(task), context);
     if (parts.llm.models().chat) {
-      const limit = { ms: PLANNING_MS, what: "Planning" };
-      const { steps, checked } = await withTimeLimit(parts.host.clock, limit, context.signal, (signal) =>
+      const { steps, checked } = await withTimeLimit(parts.host.clock, PLANNING, context.signal, (signal) =>
         planWithLlm(parts, task, tools, { ...context, signal }),
       );
       return { plan: { source: "llm", steps }, workflow: { steps, inputs: {} }, checked, certain: false };

@@ -2,7 +2,7 @@ import type { Clock } from "../../../core/clock.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { jsonTypeOf } from "../../../core/json-schema.ts";
 import { tooLarge } from "../../../core/limits.ts";
-import { withTimeLimit } from "../../../core/time-limit.ts";
+import { chosenLimit, withTimeLimit } from "../../../core/time-limit.ts";
 import { compileStep } from "../language/compiled.ts";
 import { property } from "../language/expression.ts";
 import type { Plan, PlannedStep } from "../language/plan.ts";
@@ -36,7 +36,7 @@ export class Walk {
   /** Its value is the outputs by name. */
   async workflow(plan: Plan, prefix: string, inputs: Entry, signal: AbortSignal): Promise<Entry> {
     const scope: Scope = new Map([["inputs", inputs]]);
-    const halt = await withTimeLimit(this.clock, { ms: plan.timeout_ms, what: "The workflow" }, signal, (limited) =>
+    const halt = await withTimeLimit(this.clock, chosenLimit("The workflow", plan.timeout_ms), signal, (limited) =>
       this.#list(plan.steps, prefix, scope, limited),
     );
     if (halt) return halt;
@@ -128,7 +128,7 @@ export class Walk {
 
   async #call(step: PlannedStep, path: string, lookup: (name: string) => unknown, outer: AbortSignal): Promise<Entry> {
     const { args, pick } = compileStep(step);
-    const entry = await withTimeLimit(this.clock, { ms: step.timeout_ms, what: step.tool }, outer, async (signal) => {
+    const entry = await withTimeLimit(this.clock, chosenLimit(step.tool, step.timeout_ms), outer, async (signal) => {
       const send = (at: string): Promise<Entry> => this.calls.call(step, at, args.evaluate(lookup), signal);
       if (!step.nested) return send(path);
       this.journal.set(path, { status: "running", safe: true, derived: true });

@@ -1,6 +1,6 @@
 import { checkServerEntry } from "../../../core/config/load.ts";
 import { SpineError } from "../../../core/errors.ts";
-import { isObject, type JsonObject } from "../../../core/json.ts";
+import { isObject, type JsonObject, objectIn } from "../../../core/json.ts";
 import { projectAt } from "../project.ts";
 import { type Dialect, Immovable, type Limits, type ListedServer, type Place, type ServerList } from "./client.ts";
 import type { Drafts } from "./documents/drafts.ts";
@@ -56,7 +56,7 @@ function examine(dialect: Dialect, server: ListedServer, place: Place, drafts: D
 export function findServers(dialect: Dialect, lists: ServerList[], place: Place, drafts: Drafts): FoundServer[] {
   return lists.flatMap((list) =>
     Object.entries(drafts.object(list.file, list.path)).map(([name, raw]) =>
-      examine(dialect, { name, list, raw: isObject(raw) ? raw : {} }, place, drafts),
+      examine(dialect, { name, list, raw: objectIn(raw) }, place, drafts),
     ),
   );
 }

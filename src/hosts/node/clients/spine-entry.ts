@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { isObject, type JsonObject } from "../../../core/json.ts";
+import { isObject, type JsonObject, objectIn } from "../../../core/json.ts";
 import { absolutePath, type Home, locateHome } from "../home.ts";
 import type { Client, ServerList } from "./client.ts";
 import type { Drafts } from "./documents/drafts.ts";
@@ -19,10 +19,8 @@ export function runsSpine(entry: unknown, command: string): entry is JsonObject 
   return SPINE_COMMAND.exec(line)?.[1] === command;
 }
 
-const envOf = (entry: JsonObject): JsonObject => (isObject(entry.env) ? entry.env : {});
-
 export function homeOf(entry: JsonObject): string {
-  return absolutePath(String(envOf(entry).SPINE_HOME || locateHome({}).folder));
+  return absolutePath(String(objectIn(entry.env).SPINE_HOME || locateHome({}).folder));
 }
 
 export function spineEntries(drafts: Drafts, { file, path }: ServerList): [string, JsonObject][] {
@@ -46,7 +44,7 @@ export function ownEntry(client: Client, list: ServerList, drafts: Drafts, home:
     present.find(([key]) => key === "spine") ?? [free, {}];
   const fields = client.ownFields(list, current, moved);
   const { env: _env, ...rest } = { ...current, ...fields };
-  const all = Object.entries({ ...envOf(fields), ...envOf(current), SPINE_HOME: namedHome(home) });
+  const all = Object.entries({ ...objectIn(fields.env), ...objectIn(current.env), SPINE_HOME: namedHome(home) });
   const env = all.filter(([, value]) => value !== undefined);
   return {
     name,

@@ -1,6 +1,6 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import type { Caller } from "../../../core/caller.ts";
-import { isObject } from "../../../core/json.ts";
+import { objectIn } from "../../../core/json.ts";
 import type { Peer, RpcMessage } from "../../../core/mcp.ts";
 import type { Hub } from "../../../hub.ts";
 import { ParkedRequests } from "../../mcp/parked-requests.ts";
@@ -29,7 +29,7 @@ export async function listen(
     "notifications/prompts/list_changed": notify.promptsChanged,
     "notifications/resources/list_changed": notify.resourcesChanged,
   };
-  const { capabilities } = envelopeFacts(isObject(params._meta) ? params._meta : {});
+  const { capabilities } = envelopeFacts(objectIn(params._meta));
   const peer: Peer = { modern: true, capabilities, ask: async () => ({}), notify: (method) => changes[method]?.() };
   const watch = new ResourceWatch(hub, notify.resourceUpdated);
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { checkArguments } from "../../../core/arguments.ts";
 import { SpineError } from "../../../core/errors.ts";
-import { isObject } from "../../../core/json.ts";
+import { objectIn } from "../../../core/json.ts";
 import type { SignIn } from "../../../features/logins/sign-in.ts";
 import type { LoginPlan } from "../../operations/login.ts";
 import { readJson, SMALL_BODY } from "../body.ts";
@@ -15,7 +15,7 @@ const answer = z.object({ query: z.string() });
 
 async function bodyOf<Shape extends z.ZodObject>({ request }: Visitor, shape: Shape): Promise<z.output<Shape>> {
   const body = await readJson(request, SMALL_BODY);
-  return checkArguments("A login", shape, isObject(body) ? body : {}) as z.output<Shape>;
+  return checkArguments("A login", shape, objectIn(body)) as z.output<Shape>;
 }
 
 /** The issuer's answer goes to the person's own machine, or to the dashboard that asks. */

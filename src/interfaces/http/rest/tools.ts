@@ -3,6 +3,7 @@ import { requireAccess } from "../../../core/access.ts";
 import type { CallOutcome } from "../../../core/call.ts";
 import type { Caller } from "../../../core/caller.ts";
 import { SpineError } from "../../../core/errors.ts";
+import { unicodeEscaped } from "../../../core/inert.ts";
 import { isFailure, resultObject } from "../../../core/result.ts";
 import type { Tool } from "../../../core/tool.ts";
 import { LISTING_PATIENCE, SEARCH_PATIENCE } from "../../../pipeline/catalogue.ts";
@@ -29,9 +30,8 @@ function reportHeaders(outcome: CallOutcome): Record<string, string> {
     ...(!outcome.error && "mcp" in outcome.result && { mcp: true }),
     ...(notices.length > 0 && { notices: [...new Set(notices)] }),
   });
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return {
-    "Spine-Call": call.replace(/[^ -~]/g, escaped),
+    "Spine-Call": call.replace(/[^ -~]/g, unicodeEscaped),
     // Through UTF-8, because a name may hold half a surrogate pair, which cannot be percent-encoded.
     ...(session && { "Spine-Session": encodeURIComponent(Buffer.from(session).toString()) }),
   };

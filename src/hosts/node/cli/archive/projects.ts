@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
+import { isPath } from "../../../../core/caller.ts";
 import { noteOn } from "../../../../features/archive/notes.ts";
-import { isPath, type Renames } from "../../../../features/archive/projects.ts";
+import type { Renames } from "../../../../features/archive/projects.ts";
 import type { Manifest } from "../../../../features/archive/records.ts";
 import { projectName } from "../../bridge/project-name.ts";
 import { absolutePath } from "../../home.ts";

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
 import { namesKey } from "../../../../core/config/plain-keys.ts";
-import { isObject, type JsonObject } from "../../../../core/json.ts";
+import { type JsonObject, objectIn } from "../../../../core/json.ts";
 import { inheritedEnvironment } from "../../server-environment.ts";
 
 const LONGEST_SCRIPT = 5_000_000;
@@ -15,21 +15,20 @@ const USUAL_NAMES: [RegExp, RegExp][] = [
 ];
 
 const forwarded = (name: string): string => `\${${name}:-}`;
-const envOf = (entry: JsonObject): JsonObject => (isObject(entry.env) ? entry.env : {});
 
 /** The variables that an entry only passes on. */
 export function forwardsOf(entry: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(envOf(entry)).filter(([name, value]) => value === forwarded(name)));
+  return Object.fromEntries(Object.entries(objectIn(entry.env)).filter(([name, value]) => value === forwarded(name)));
 }
 
 /** The entry without those, since they depend on the shell that it was moved in. */
 export function withoutForwards(entry: JsonObject): JsonObject {
-  const own = Object.entries(envOf(entry)).filter(([name, value]) => value !== forwarded(name));
+  const own = Object.entries(objectIn(entry.env)).filter(([name, value]) => value !== forwarded(name));
   return { ...entry, env: own.length > 0 ? Object.fromEntries(own) : undefined };
 }
 
 export function withForwards(entry: JsonObject, forwards: JsonObject): JsonObject {
-  return Object.keys(forwards).length > 0 ? { ...entry, env: { ...forwards, ...envOf(entry) } } : entry;
+  return Object.keys(forwards).length > 0 ? { ...entry, env: { ...forwards, ...objectIn(entry.env) } } : entry;
 }
 
 function scriptText(word: string): string {
@@ -76,6 +75,6 @@ export function inheritedBy(server: string, entry: JsonObject, env: NodeJS.Proce
         name.toLowerCase().startsWith(`${word}_`) ||
         USUAL_NAMES.some(([service, names]) => service.test(word) && names.test(name)),
     );
-  const names = withheld(env).filter((name) => !(name in envOf(entry)) && isUsed(name));
+  const names = withheld(env).filter((name) => !(name in objectIn(entry.env)) && isUsed(name));
   return Object.fromEntries(names.sort().map((name) => [name, forwarded(name)]));
 }

@@ -1,5 +1,5 @@
 import { unescapeText } from "../../../../core/config/expand.ts";
-import { canonicalJson, isObject, type JsonObject, mapStrings } from "../../../../core/json.ts";
+import { canonicalJson, isObject, type JsonObject, mapStrings, objectIn } from "../../../../core/json.ts";
 import type { Client, ListedServer } from "../../clients/client.ts";
 import { switchedOff } from "./adopt.ts";
 import { withoutForwards } from "./inherited.ts";
@@ -9,7 +9,6 @@ import { describeSlot, type Plan, type Step } from "./plan.ts";
 const same = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
 // A key that was written as a number comes back from the vault as text.
 const asText = (value: unknown): unknown => (typeof value === "number" ? String(value) : value);
-const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
 const keepsLength = (a: unknown, b: unknown): boolean => Array.isArray(a) && Array.isArray(b) && a.length === b.length;
 const changedKeys = (a: JsonObject, b: JsonObject): string[] =>
   Object.keys({ ...a, ...b }).filter((key) => !same(asText(a[key]), asText(b[key])));
@@ -20,7 +19,7 @@ function inClientTerms(client: Client, server: ListedServer, value: unknown): un
   const spelled = mapStrings(value, (text) => {
     const guess = unescapeText(text.replace(/(\$\{env:\w+):-\}/g, "$1}"));
     try {
-      fits &&= asObject(client.translate({ ...server, raw: { env: { guess } } }).env).guess === text;
+      fits &&= objectIn(client.translate({ ...server, raw: { env: { guess } } }).env).guess === text;
     } catch {
       fits = false;
     }
@@ -47,9 +46,9 @@ function withEdits(
   for (const key of changedKeys(entry, current)) {
     if (key === "env" || key === "headers") {
       const ownKey = key === "env" ? key : client.headersKey;
-      const values = { ...asObject(raw[ownKey]) };
-      const now = asObject(current[key]);
-      for (const name of changedKeys(asObject(entry[key]), now)) carry(values, name, now[name]);
+      const values = { ...objectIn(raw[ownKey]) };
+      const now = objectIn(current[key]);
+      for (const name of changedKeys(objectIn(entry[key]), now)) carry(values, name, now[name]);
       raw[ownKey] = values;
     } else if (key === "args" && keepsLength(entry.args, current.args)) {
       // The others stay as the client had them, whatever variables they hold.
@@ -89,7 +88,7 @@ export function restore(plan: Plan, client: Client, move: Move): void {
   plan.release(({ slot, source, name: own }) => sameSlot(slot, move.to) && source === client.id && own === name);
   if (!move.created || plan.moves.some(({ to }) => sameSlot(to, move.to))) return;
   plan.removeEntry(move.to);
-  const hiding = [move.entry, asObject(current)].map(switchedOff);
+  const hiding = [move.entry, objectIn(current)].map(switchedOff);
   for (const slot of plan.slots()) {
     if (slot.name === move.to.name && hiding.some((entry) => plan.holds(slot, entry))) plan.removeEntry(slot);
   }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { type Format, type Path, valueAt } from "../../../../core/config/format.ts";
 import { jsonc } from "../../../../core/config/jsonc-format.ts";
 import { messageOf, SpineError } from "../../../../core/errors.ts";
-import { canonicalJson, isObject, type JsonObject } from "../../../../core/json.ts";
+import { canonicalJson, isObject, type JsonObject, objectIn } from "../../../../core/json.ts";
 import { lines } from "./lines.ts";
 import { toml } from "./toml.ts";
 
@@ -44,7 +44,7 @@ export class Drafts {
   /** The object at `path`, or an empty one. */
   object(file: string, path: Path = []): JsonObject {
     const value = this.get(file, path);
-    return isObject(value) ? value : {};
+    return objectIn(value);
   }
 
   /** The array at `path`, or an empty one. */
