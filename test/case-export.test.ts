@@ -176,7 +176,7 @@ test("over the network an export is a download for its user alone", async () => 
   expect(path).toBeUndefined();
   expect([(await request(download)).status, (await request(download, theirs)).status]).toEqual([401, 404]);
   const response = await request(download, mine);
-  expect(response.headers.get("content-disposition")).toContain(`attachment; filename="${filename}"`);
+  expect(response.headers.get("content-disposition")).toBe(`attachment; filename=${filename}`);
   writeFileSync(scratch.path("got.zip"), Buffer.from(await response.arrayBuffer()));
   expect(unpack(scratch, scratch.path("got.zip")).checksums().status).toBe(0);
 
@@ -185,7 +185,7 @@ test("over the network an export is a download for its user alone", async () => 
   ).json();
   expect(Object.fromEntries((await request(`/api/uploads/${id}/content`, mine)).headers)).toMatchObject({
     "content-type": "application/octet-stream",
-    "content-disposition": `attachment; filename="____.html"; filename*=UTF-8''%C3%BC%22%3B%27.html`,
+    "content-disposition": `attachment; filename="?\\";'.html"; filename*=UTF-8''%C3%BC%22%3B%27.html`,
   });
 });
 

@@ -145,7 +145,7 @@ test("only a person erases, and then no trace is left but the hash", async () =>
   await data("evidence_annotate", { id: email.id, text: "Marginalia" });
   const other = await openCase(data, "Other");
   await other.add("copy.txt", "Plan");
-  expect((await data("evidence_erase", { id: email.id })).error).toBeDefined();
+  expect((await data("evidence_erase", { id: email.id })).error.type).toBe("denied");
   expect((await callFromCli(scratch, "evidence_erase", { id: attachment.id })).error.message).toContain(email.id);
   const words = ["Zanzibarite", "quokkafenc", "xylograph", "wombatgat", "yttrium", "arginalia"];
   expect(words.filter((word) => scratch.filesHolding(word).length === 0)).toEqual([]);

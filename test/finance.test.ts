@@ -217,7 +217,7 @@ test("only a person removes an import, and what another import lists stays", asy
   const { add, query, data, scratch } = openBooks();
   const first = await add(csv(JANUARY));
   const second = await add(csv(LATER));
-  expect((await data("finance_remove", { id: first.id })).error).toBeDefined();
+  expect((await data("finance_remove", { id: first.id })).error.type).toBe("denied");
   expect(await callFromCli(scratch, "finance_remove", { id: first.id })).toMatchObject({ removed: 1 });
   expect((await query()).count).toBe(4);
   expect((await data("finance_imports")).imports).toMatchObject([{ id: second.id, payments: 4 }]);

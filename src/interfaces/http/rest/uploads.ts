@@ -1,3 +1,4 @@
+import { create as attachment } from "content-disposition";
 import { isoTime } from "../../../core/clock.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { deleteUpload, findUpload, openUpload, storeUpload, type Upload } from "../../../store/uploads.ts";
@@ -47,12 +48,6 @@ export function showUpload({ hub }: HttpParts, visitor: Visitor, id: string): Re
 export async function removeUpload({ hub }: HttpParts, visitor: Visitor, id: string): Promise<Response> {
   await deleteUpload(hub.services.host, writer(visitor), id);
   return empty(204);
-}
-
-/** RFC 6266: a plain name for every client, and the real one for those that read it. */
-function attachment(filename: string): string {
-  const encoded = encodeURIComponent(filename).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
-  return `attachment; filename="${filename.replace(/[^\w .-]/g, "_")}"; filename*=UTF-8''${encoded}`;
 }
 
 /** Never with the file's own type: a page that someone uploaded must not run on the dashboard's origin. */

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { requireLocal } from "../local-only.ts";
-import type { AddFlags } from "./add.ts";
+import type { AddFlags } from "./add-entries.ts";
 import type { ChangeFlags } from "./apply.ts";
 import type { InstallFlags } from "./install.ts";
 import type { SurveyFlags } from "./survey.ts";

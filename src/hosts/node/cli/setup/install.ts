@@ -1,6 +1,7 @@
 import { SpineError } from "../../../../core/errors.ts";
 import { canonicalJson } from "../../../../core/json.ts";
-import { claudeCode, userSettingsFile } from "../../clients/claude-code.ts";
+import { claudeCode } from "../../clients/claude-code.ts";
+import { userSettingsFile } from "../../clients/claude-code-files.ts";
 import type { Client, Place, ServerList } from "../../clients/client.ts";
 import { Drafts } from "../../clients/documents/drafts.ts";
 import type { FoundServer } from "../../clients/found-servers.ts";

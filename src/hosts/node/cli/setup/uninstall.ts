@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { claudeCode, userSettingsFile } from "../../clients/claude-code.ts";
+import { claudeCode } from "../../clients/claude-code.ts";
+import { userSettingsFile } from "../../clients/claude-code-files.ts";
 import type { Client, Place } from "../../clients/client.ts";
 import { isTracked } from "../../clients/git-tracked.ts";
 import { ownHooks, removeHooks } from "../../clients/hooks.ts";

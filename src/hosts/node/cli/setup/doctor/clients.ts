@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { JsonObject } from "../../../../../core/json.ts";
-import { claudeCode, userSettingsFile } from "../../../clients/claude-code.ts";
+import { claudeCode } from "../../../clients/claude-code.ts";
+import { userSettingsFile } from "../../../clients/claude-code-files.ts";
 import type { Client } from "../../../clients/client.ts";
 import { Drafts } from "../../../clients/documents/drafts.ts";
 import { ownHooks } from "../../../clients/hooks.ts";

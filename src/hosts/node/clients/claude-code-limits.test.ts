@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { toolsOfRule } from "./claude-code.ts";
+import { toolsOfRule } from "./claude-code-limits.ts";
 
 test.each([
   ["mcp__my_db", "*"],
