@@ -32,7 +32,7 @@ export function laptopFor({ url, token }: { url: string; token: string }) {
   };
 }
 
-export type Laptop = ReturnType<typeof laptopFor>;
+type Laptop = ReturnType<typeof laptopFor>;
 
 export function writePapers(scratch: Scratch) {
   scratch.mkdir("papers/März");

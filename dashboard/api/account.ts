@@ -2,7 +2,7 @@ import { Store } from "../state/store.ts";
 import { ApiError, failureOf, pause, request, requestJson } from "./request.ts";
 import { refusal, token } from "./token.ts";
 
-export interface Account {
+interface Account {
   user: string;
   scope: "read" | "call" | "admin";
   tools: string[] | null;

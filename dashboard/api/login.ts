@@ -19,7 +19,7 @@ function answerTo(state: string | null, signal: AbortSignal): Promise<string> {
   });
 }
 
-export interface Login {
+interface Login {
   /** The issuer's page. */
   page: URL;
   done: Promise<unknown>;

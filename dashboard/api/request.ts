@@ -25,7 +25,7 @@ export function failureOf(error: unknown): Failure {
   return error instanceof ApiError ? error : { type: "unknown", message: String(error) };
 }
 
-export interface Sending extends Omit<RequestInit, "headers"> {
+interface Sending extends Omit<RequestInit, "headers"> {
   headers?: Record<string, string>;
 }
 
@@ -46,7 +46,7 @@ export async function send(path: string, { headers, ...init }: Sending = {}): Pr
   return response;
 }
 
-export async function errorIn(response: Response): Promise<ApiError> {
+async function errorIn(response: Response): Promise<ApiError> {
   const body = await response.json().catch(() => undefined);
   return new ApiError(body?.error ?? { type: "unknown", message: `The hub answered ${response.status}.` });
 }

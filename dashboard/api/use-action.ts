@@ -7,7 +7,7 @@ import { ACTED } from "./use-data.ts";
 /** Does something for the person. Text that it resolves with is announced. */
 export type Work = () => Promise<unknown>;
 
-export interface Action {
+interface Action {
   busy: boolean;
   failure: Failure | undefined;
   /** Resolves with whether it worked. */

@@ -5,7 +5,7 @@ import { call, type Failure, failureOf, pause } from "./request.ts";
 /** Heard after each action of the person's, since not every change has an event. */
 export const ACTED = "acted";
 
-export interface Freshness {
+interface Freshness {
   /** How the types of the events begin that change it. */
   on?: string[];
   everyMs?: number;

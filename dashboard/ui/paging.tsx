@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
-export interface Paging<Cursor> {
+interface Paging<Cursor> {
   /** Absent on the first page. */
   cursor: Cursor | undefined;
   buttons(next: Cursor | null | undefined, labels?: [back: string, on: string]): VNode | null;

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 
-export interface Column<Row> {
+interface Column<Row> {
   name: string;
   cell(row: Row): ComponentChildren;
   /** `main` takes the spare width, `extra` gives way on a narrow screen, and `actions` has no visible heading. */

@@ -24,7 +24,7 @@ export interface ConnectOptions extends RunOptions, ClientOptions {
   server?: { command: string; args: string[] };
 }
 
-export function newClient(kind: ClientKind, capabilities: object = {}, supportedProtocolVersions?: string[]) {
+function newClient(kind: ClientKind, capabilities: object = {}, supportedProtocolVersions?: string[]) {
   const info = { name: `test-${kind}`, version: "1" };
   if (kind === "sdk1") return new OldClient(info, { capabilities }) as unknown as Client;
   return new Client(info, {

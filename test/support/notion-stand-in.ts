@@ -5,7 +5,7 @@ export const uuid = (n: number) => `00000000-0000-4000-8000-${n.toString(16).pad
 export const DATABASE = uuid(0xdb0000);
 export const text = (content: string) => ({ type: "text", text: { content, link: null }, plain_text: content });
 
-export interface NotionPage {
+interface NotionPage {
   object: "page";
   id: string;
   url: string;

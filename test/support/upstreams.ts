@@ -8,7 +8,7 @@ import { ROOT, type Scratch } from "./scratch.ts";
 const fixture = (name: string) => join(ROOT, "test/fixtures", name);
 
 export const MODES = ["stdio-legacy", "stdio-modern", "http-legacy", "http-modern", "sse"] as const;
-export type Mode = (typeof MODES)[number];
+type Mode = (typeof MODES)[number];
 
 /** The workbench server, and its own account of what ran. */
 export async function workbench(scratch: Scratch, mode: Mode = "stdio-legacy", extraEnv: Record<string, string> = {}) {

@@ -9,7 +9,7 @@ import { Table } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
 import { SessionPage } from "./session.tsx";
 
-export interface Session {
+interface Session {
   id: string;
   project: string | null;
   client: string;

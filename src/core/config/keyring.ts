@@ -10,7 +10,7 @@ export type Secrets = ReadonlyMap<string, string | undefined>;
 type Address = { user: string; kind: "secret"; name: string };
 
 /** What a keyring needs of the vault. */
-export interface KeyVault<Secret extends { name: string }> {
+interface KeyVault<Secret extends { name: string }> {
   store: {
     learnSince(version: number): Promise<unknown>;
     list(user: string): Secret[];

@@ -4,7 +4,7 @@ import { isSecretName, REDACTED, withoutSecretShapes } from "../redaction/shapes
 import { splitReferences, unescapeText } from "./expand.ts";
 
 /** Gives what stands in a key's place. `label` is the variable, header or flag that held it. */
-export type Replace = (key: string, label: string) => string;
+type Replace = (key: string, label: string) => string;
 
 /** Whether there is a file or folder at a path, which is then no key. */
 export type Exists = (path: string) => boolean;

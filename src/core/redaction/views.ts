@@ -1,7 +1,7 @@
 import type { Span } from "./matcher.ts";
 
 /** A way to read text with some of its pieces replaced by shorter ones. */
-export interface View {
+interface View {
   pieces: RegExp;
   read(piece: string): string;
 }

@@ -11,7 +11,7 @@ import type { Ask } from "./request.ts";
 // A stateless caller can keep one session going for ever.
 const SESSION_GRANT_FOR = DAY;
 
-export interface Grant extends Pick<Ask, "user" | "subject" | "summary" | "project"> {
+interface Grant extends Pick<Ask, "user" | "subject" | "summary" | "project"> {
   id: string;
   session: string | null;
   created_at: number;

@@ -5,7 +5,7 @@ import type { ReadThrough } from "../gateway/upstream-resources.ts";
 import { hintedTtl, ResultCache } from "./result-cache.ts";
 import { cacheStage } from "./stage.ts";
 
-export interface CacheFeature extends Feature {
+interface CacheFeature extends Feature {
   stage: Stage;
   /** Keeps a resource for as long as its server's hint allows. */
   readResource: ReadThrough;

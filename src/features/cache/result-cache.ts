@@ -8,7 +8,7 @@ import type { Peer } from "../../core/mcp.ts";
 import { Generations } from "./generations.ts";
 import { Layers, type Slot } from "./layers.ts";
 
-export interface CachedRead<T> {
+interface CachedRead<T> {
   server: string;
   /** What is read, beside who reads it and in which project. */
   identity: unknown;

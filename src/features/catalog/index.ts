@@ -4,7 +4,7 @@ import { LongResults } from "./long-results.ts";
 import { resultRead } from "./result-read.ts";
 import { toolBatch } from "./tool-batch.ts";
 
-export interface CatalogFeature extends Feature {
+interface CatalogFeature extends Feature {
   longResults: LongResults;
 }
 

@@ -42,7 +42,7 @@ function earlierWork({ sessions: { reader } }: ContextPorts, { caller, report }:
   return [{ type: "session", message, tool: "session_resume", arguments: { session: latest.id } }];
 }
 
-export interface Findings {
+interface Findings {
   query: string;
   entities: string[];
   credentials: NeededCredential[];

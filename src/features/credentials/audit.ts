@@ -5,7 +5,7 @@ import type { JsonObject } from "../../core/json.ts";
 import type { Chronicle } from "../chronicle/index.ts";
 import type { Secret } from "../vault/secret.ts";
 
-export interface Refusal {
+interface Refusal {
   /** A short name for the rule that was broken. */
   reason: string;
   message: string;

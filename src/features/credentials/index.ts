@@ -22,7 +22,7 @@ import type { Parts } from "./parts.ts";
 import { credentialWorkflow } from "./prompt.ts";
 import { checkLeases, redeemStage } from "./redeem.ts";
 
-export interface CredentialPorts {
+interface CredentialPorts {
   vault: VaultFeature;
   chronicle: Chronicle;
   consent: Pick<ApprovalsFeature, "require" | "beforeAsking">;
@@ -32,7 +32,7 @@ export interface CredentialPorts {
   issuers: Issuer[];
 }
 
-export interface CredentialsFeature extends Feature {
+interface CredentialsFeature extends Feature {
   /** The last stage: it puts a secret in place of its lease, just before each attempt. */
   redeem: Stage;
   needed(tool: string, args: JsonObject, context: CallContext): NeededCredential[];

@@ -14,7 +14,7 @@ const PAGE = 500;
 
 export const LEASE = new RegExp(`${PREFIX}[\\da-f]{32}`);
 
-export interface Lease {
+interface Lease {
   user: string;
   secret: string;
   /** The secret's revision when it was leased. Replacing or revoking the secret ends the lease. */

@@ -9,7 +9,7 @@ import { sweep } from "./originals.ts";
 const FILES_AT_A_TIME = 6;
 const PROGRESS_EVERY_MS = 200;
 
-export interface FolderResult {
+interface FolderResult {
   items: Ingested[];
   skipped: { filename: string; reason: string }[];
 }

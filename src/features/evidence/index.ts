@@ -73,7 +73,7 @@ export interface Evidence {
   eraseAll(of: CaseRef, context: CallContext): Promise<number>;
 }
 
-export interface EvidencePorts {
+interface EvidencePorts {
   cases: CaseKeeper;
   chronicle: Chronicle;
   sources: Sources;

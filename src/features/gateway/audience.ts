@@ -10,7 +10,7 @@ export interface Waiter {
   asked: boolean;
 }
 
-export interface Member {
+interface Member {
   caller: Caller;
   lastSeen: number;
   /** It has sent the server something, so the server may hold state for it. */

@@ -17,7 +17,7 @@ export const LISTS = {
 export type ListKind = keyof typeof LISTS;
 
 /** What is known of a server without starting it. */
-export interface Catalog {
+interface Catalog {
   /** Absent until it has answered once. */
   profile?: Profile;
   fetchedAt: number;

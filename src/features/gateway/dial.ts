@@ -33,7 +33,7 @@ export interface GatewayPorts {
   isBuiltIn(name: string): boolean;
 }
 
-export interface DialRequest {
+interface DialRequest {
   spec: ServerSpec;
   user: string;
   capabilities: ClientCapabilities;

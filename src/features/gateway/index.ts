@@ -16,14 +16,14 @@ import { Views } from "./views.ts";
 
 const SWEEP_EVERY = 10 * SECOND;
 
-export interface GatewayOptions extends GatewayPorts {
+interface GatewayOptions extends GatewayPorts {
   isBuiltInPrompt(name: string): boolean;
   readThrough: ReadThrough;
   /** A server has said that something in it changed. */
   contentChanged(server: string): void;
 }
 
-export interface Gateway extends Feature {
+interface Gateway extends Feature {
   source: ToolSource;
   upstreamResources: UpstreamResources;
   upstreamPrompts: UpstreamPrompts;

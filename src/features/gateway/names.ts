@@ -37,7 +37,7 @@ export function pointsAt(server: string, name: string): boolean {
   return name.startsWith(`${server}__`) || name.startsWith(`${prefixOf(server)}__`);
 }
 
-export interface Owned {
+interface Owned {
   server: string;
   /** The server's entry asks for names unchanged. */
   unprefixed: boolean;

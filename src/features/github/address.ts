@@ -32,7 +32,7 @@ export const THREAD = {
   issue_number: number.optional().describe("The same as `number`"),
 };
 
-export type ThreadArguments = z.output<z.ZodObject<typeof THREAD>>;
+type ThreadArguments = z.output<z.ZodObject<typeof THREAD>>;
 
 function invalid(message: string): SpineError {
   return new SpineError("validation", message, { hint: 'Write it as {"repo": "owner/name", "number": 12}.' });

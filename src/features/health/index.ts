@@ -18,7 +18,7 @@ import { registryDiscover } from "./tools/registry-discover.ts";
 import { servicesStatus, statusReport } from "./tools/services-status.ts";
 import { Watcher } from "./watcher.ts";
 
-export interface HealthPorts {
+interface HealthPorts {
   catalogue: Catalogue;
   servers: Supervision;
   secrets: SecretSource;

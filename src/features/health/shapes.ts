@@ -47,7 +47,7 @@ export type Status = z.output<typeof statusShape>;
 export type ServiceView = z.output<typeof serviceShape>;
 export type Anomaly = z.output<typeof anomalyShape>;
 export type Prediction = z.output<typeof predictionShape>;
-export type Counts = z.output<typeof countsShape>;
+type Counts = z.output<typeof countsShape>;
 
 /** All that one caller can know of its servers and the watched services. */
 export interface Survey {

@@ -3,7 +3,7 @@ import { SpineError } from "../../core/errors.ts";
 import { clip } from "../../core/json.ts";
 import type { Ask } from "./client.ts";
 
-export interface DataSource {
+interface DataSource {
   id: string;
   name: string;
 }

@@ -15,14 +15,14 @@ import { recorder } from "./record.ts";
 import { takeIn } from "./sightings.ts";
 import { pinStage, subjectOf } from "./stage.ts";
 
-export interface PinsFeature extends Feature {
+interface PinsFeature extends Feature {
   seen: ToolsSeen;
   stage: Stage;
   /** Whether the tool's definition waits for approval, and so must not be shown to a model. */
   isHeld(caller: Caller, tool: Tool): boolean;
 }
 
-export interface PinsPorts {
+interface PinsPorts {
   chronicle: Chronicle;
   consent: Pick<ApprovalsFeature, "require" | "isDenied" | "onApproved">;
 }

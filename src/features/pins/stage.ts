@@ -8,7 +8,7 @@ import type { ApprovalsFeature } from "../approvals/index.ts";
 import { changeOf, pinnedText } from "./definitions.ts";
 import type { Pin, PinBook, PinSet } from "./pin-book.ts";
 
-export interface StageParts {
+interface StageParts {
   book: PinBook;
   consent: Pick<ApprovalsFeature, "require" | "isDenied">;
   /** The set of a server that has listed its tools. Throws if they could not be pinned. */

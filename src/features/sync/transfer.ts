@@ -9,7 +9,7 @@ import type { SyncResult } from "./sync-trigger.ts";
 const BREATHE_EVERY = 256;
 const NAMED = 50;
 
-export type Counts = Omit<SyncResult, "source" | "target">;
+type Counts = Omit<SyncResult, "source" | "target">;
 
 /** Sends items to a target, and counts what became of them. One item's failure spoils no other. */
 export class Transfer {

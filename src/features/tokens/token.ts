@@ -27,7 +27,7 @@ export interface Token extends NewToken {
   usedAt?: number;
 }
 
-export type TokenStatus = "active" | "expired" | "revoked";
+type TokenStatus = "active" | "expired" | "revoked";
 
 export function statusOf({ revokedAt, expiresAt }: Token, now: number): TokenStatus {
   if (revokedAt !== undefined) return "revoked";

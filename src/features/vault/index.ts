@@ -12,7 +12,7 @@ import { SecretStore } from "./secret-store.ts";
 import { vaultStage } from "./stage.ts";
 import { secretList, secretRemove, secretReset, secretRotateKey, secretSet } from "./tools.ts";
 
-export interface VaultPorts {
+interface VaultPorts {
   chronicle: Chronicle;
   /** Restarts the servers of this process whose entry holds the reference. */
   changed(reference: string): void;

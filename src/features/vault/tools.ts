@@ -10,7 +10,7 @@ import type { Keys, NewKey } from "./keys.ts";
 import { secretName, secretView } from "./secret.ts";
 import type { SecretStore } from "./secret-store.ts";
 
-export interface VaultParts {
+interface VaultParts {
   services: Services;
   keys: Keys;
   store: SecretStore;

@@ -5,7 +5,7 @@ import { SpineError } from "../../core/errors.ts";
 import { isPublic, notPublic } from "../../core/public-address.ts";
 import { createFetch } from "./outbound-fetch.ts";
 
-export type Resolver = (host: string) => Promise<LookupAddress[]>;
+type Resolver = (host: string) => Promise<LookupAddress[]>;
 
 export function createPublicFetch(env: NodeJS.ProcessEnv, resolver: Resolver): typeof fetch {
   async function publicAddresses(host: string): Promise<LookupAddress[]> {

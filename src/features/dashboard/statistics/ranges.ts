@@ -9,7 +9,7 @@ export const RANGES = {
 } as const;
 
 export type RangeName = keyof typeof RANGES;
-export type Range = (typeof RANGES)[RangeName];
+type Range = (typeof RANGES)[RangeName];
 
 export const stepAt = ({ width }: Range, time: number): number => Math.floor(time / width) * width;
 

@@ -15,7 +15,7 @@ import { applyCorrections, type Tally, type Target, writeSlice } from "./write.t
 
 const MOST_WARNINGS = 20;
 
-export interface Delivery {
+interface Delivery {
   reading: PackedReading;
   /** The file's or the connection's name. */
   source: string;

@@ -11,7 +11,7 @@ import type { Query } from "../tools/finance-query.ts";
 /** A condition on `finance_payments p`. */
 export type Condition = [sql: string, ...params: SqlValue[]];
 
-export interface Filter {
+interface Filter {
   /** Whose payments. In a shared case that may be several people's. */
   users: string[];
   /** Account names by number. */

@@ -35,7 +35,7 @@ const account = z.object({
 const accountSet = z.object({ errors: z.array(z.string()).default([]), accounts: z.array(account) });
 
 export type BankAccount = z.output<typeof account>;
-export type AccountSet = z.output<typeof accountSet>;
+type AccountSet = z.output<typeof accountSet>;
 
 /** The URL that a setup token stands for, or the access URL itself where a person has stored that. */
 export function addressIn(secret: string): URL | undefined {

@@ -13,7 +13,7 @@ import { accessAddress, type Bank, banksOf, connect, mayUse } from "./banks.ts";
 import { NEW_TOKEN } from "./client.ts";
 import { type Download, download } from "./download.ts";
 
-export type SyncOptions = ImportOptions & { full: boolean; secret?: string };
+type SyncOptions = ImportOptions & { full: boolean; secret?: string };
 
 async function downloadFrom(parts: FinanceParts, bank: Bank, full: boolean, context: CallContext): Promise<Download> {
   const { host, vault } = parts;

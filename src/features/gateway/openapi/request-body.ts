@@ -8,7 +8,7 @@ import { pairsOf, scalarText } from "./styles.ts";
 
 const WRAPPERS = /^((request_?)?body|data|json|payload|params)$/i;
 
-export interface EncodedBody {
+interface EncodedBody {
   type: string;
   content: string | Uint8Array;
 }

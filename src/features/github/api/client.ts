@@ -20,7 +20,7 @@ export interface Patience {
   timeFactor?: number;
 }
 
-export interface Access extends Patience {
+interface Access extends Patience {
   url: string;
   /** Makes one request by calling `send` with a token. */
   authorised(send: (token: string) => Promise<Response>): Promise<Response>;

@@ -10,7 +10,7 @@ import { Pace } from "./pace.ts";
 // They last an hour.
 const TOKEN_USED_FOR = 55 * MINUTE;
 
-export interface Place {
+interface Place {
   owner: string;
   /** Any repository of the account that the App is installed on. */
   repo?: string;
@@ -22,7 +22,7 @@ export interface Rights {
   permissions?: Record<string, string>;
 }
 
-export interface InstallationToken {
+interface InstallationToken {
   token: string;
   expiresAt: number;
   revision: number | undefined;

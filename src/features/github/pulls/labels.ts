@@ -2,7 +2,7 @@ import { matchesAny } from "../../../core/glob.ts";
 import { statusOf } from "../api/failures.ts";
 import type { Visit } from "../visit.ts";
 
-export type Labelled = { labels: string[]; added: string[]; removed: string[] };
+type Labelled = { labels: string[]; added: string[]; removed: string[] };
 
 const folded = (names: string[]): string[] => names.map((name) => name.toLowerCase());
 

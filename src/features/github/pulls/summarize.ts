@@ -6,7 +6,7 @@ import { changeLabels } from "./labels.ts";
 import { readPull } from "./pull.ts";
 import { checkFor, commentFor, labelsFor, SIZE_LABELS } from "./review.ts";
 
-export type Summary = {
+type Summary = {
   sha: string;
   labels?: string[];
   comment?: Commented;

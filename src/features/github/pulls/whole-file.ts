@@ -4,7 +4,7 @@ import { SCAN_FILE } from "../tasks.ts";
 import type { Visit } from "../visit.ts";
 import type { Scan } from "./scan.ts";
 
-export interface ChangedFile {
+interface ChangedFile {
   blob: string;
   /** Where to find it as it was. Absent for a new file. */
   before?: { path: string; ref: string };

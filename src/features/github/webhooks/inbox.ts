@@ -8,7 +8,7 @@ import { type Digest, digest } from "./digest.ts";
 import { Queue, triggersOn } from "./queue.ts";
 import { SignedBodies, signatureOf, USUAL_PAYLOAD } from "./signed-body.ts";
 
-export interface Receipt {
+interface Receipt {
   delivery: string;
   event: string;
   /** It had been received before, and nothing is done about it now. */

@@ -13,7 +13,7 @@ const SHORTEST_BASELINE = 5;
 // A busy machine adds tens of milliseconds to anything, and nobody would notice them.
 const SMALLEST_EXCESS_MS = 75;
 
-export interface LatencyVerdict {
+interface LatencyVerdict {
   anomaly?: Omit<Anomaly, "service">;
   /** The last probe was slow, but too few were to tell. */
   doubtful: boolean;

@@ -6,7 +6,7 @@ const LEAST_FIT = 0.6;
 // Searching drops these as stop words, but they turn a task into its opposite.
 const NEGATION = /\b(no|not|never|without|except|un(do|less))\b|n['’]t\b/i;
 
-export interface Match {
+interface Match {
   workflow: SavedWorkflow;
   /** The task says nothing that the workflow does not, and most of what its name or description does. */
   certain: boolean;

@@ -2,7 +2,7 @@ import type { Step } from "./definition.ts";
 import type { Reference } from "./expression.ts";
 import { parseBare, parsePick, parseTemplate, type Template } from "./template.ts";
 
-export interface CompiledStep {
+interface CompiledStep {
   args: Template;
   condition?: Template;
   forEach?: Template;

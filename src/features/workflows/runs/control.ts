@@ -9,7 +9,7 @@ import { CANCELLED } from "./journal.ts";
 import { placeOf, type Run, requireRun, setStatus } from "./run-table.ts";
 import type { RunView } from "./shapes.ts";
 
-export type Action = "resume" | "retry" | "skip" | "cancel";
+type Action = "resume" | "retry" | "skip" | "cancel";
 
 const CANCEL_WAIT_MS = 2 * SECOND;
 

@@ -4,7 +4,7 @@ import type { Stage } from "../../../pipeline/stage.ts";
 const STEP = Symbol("workflow step");
 
 /** What marks a call as a step's. It travels with the caller, so the calls that the step's tool makes have it too. */
-export interface StepMark {
+interface StepMark {
   /** How many runs, each started by a step of the one before, lead here. */
   depth: number;
   triggered: boolean;

@@ -33,7 +33,7 @@ export interface Underway {
 }
 
 /** Whoever waits for the run at this moment. */
-export type Audience = Pick<RequestOptions, "peer" | "progress" | "meta" | "fresh">;
+type Audience = Pick<RequestOptions, "peer" | "progress" | "meta" | "fresh">;
 
 type Sent = Record<"unsafeSent" | "builtIn", boolean>;
 

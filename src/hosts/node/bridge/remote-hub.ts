@@ -2,7 +2,7 @@ import { SpineError } from "../../../core/errors.ts";
 import { isLoopback } from "../../../interfaces/http/origins.ts";
 
 /** The hub that `SPINE_URL` and `SPINE_TOKEN` name. */
-export interface RemoteHub {
+interface RemoteHub {
   /** With no closing slash. An endpoint's path goes after it. */
   base: string;
   headers: { Authorization?: string };

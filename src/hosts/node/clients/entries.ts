@@ -5,7 +5,7 @@ import { type JsonObject, mapStrings } from "../../../core/json.ts";
 import { type Dialect, Immovable, type ListedServer, type Rule } from "./client.ts";
 
 /** Gives Spine's spelling of `${inner}`, or `undefined` where the client takes it as plain text. */
-export type Variable = (inner: string) => string | undefined;
+type Variable = (inner: string) => string | undefined;
 
 const LABELS = ["name", "description", "gallery", "version", "icon"];
 const ALLOW_LISTS = ["autoApprove", "alwaysAllow"];

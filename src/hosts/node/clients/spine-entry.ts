@@ -29,7 +29,7 @@ export function spineEntries(drafts: Drafts, { file, path }: ServerList): [strin
   );
 }
 
-export interface OwnEntry {
+interface OwnEntry {
   name: string;
   entry: JsonObject;
   /** The other home that the entry used until now. */

@@ -6,7 +6,7 @@ import { SECOND, systemClock, within } from "../../../core/clock.ts";
 /** A launcher fails at once, while a browser that is started itself runs on. */
 const FAILS_WITHIN_MS = SECOND;
 
-export type Launch = (url: string) => Promise<boolean>;
+type Launch = (url: string) => Promise<boolean>;
 
 export const isWsl = (env: NodeJS.ProcessEnv): boolean => Boolean(env.WSL_DISTRO_NAME);
 

@@ -47,7 +47,7 @@ export function errorPage(problem: string): Response {
   return page(400, "Spine", content);
 }
 
-export interface ConsentState {
+interface ConsentState {
   /** Whether the client asked for more than reading. */
   mayCall: boolean;
   readOnly: boolean;

@@ -6,7 +6,7 @@ import { amountOf, decimalMarkOf, type Figure, figureOf, filled } from "./number
 import { sideOf } from "./sides.ts";
 import { type Line, refusalOn } from "./table.ts";
 
-export interface Amounts {
+interface Amounts {
   /** One for each line. */
   rows: { amount: bigint; balance?: bigint; fee?: bigint; currency?: string }[];
   /** Whether the file says in words, or with plus signs, which way the money went. */

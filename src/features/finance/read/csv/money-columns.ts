@@ -6,7 +6,7 @@ import { sideOf } from "./sides.ts";
 
 const MOST_CANDIDATES = 10;
 
-export type MoneyColumns = Partial<Record<"amount" | "debit" | "credit" | "balance", number>>;
+type MoneyColumns = Partial<Record<"amount" | "debit" | "credit" | "balance", number>>;
 
 /** Whether the balance moves, and always by these amounts. */
 function explainsBalance(sample: Sample, { amount, debit, credit, balance }: MoneyColumns): boolean {

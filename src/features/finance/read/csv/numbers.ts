@@ -1,7 +1,7 @@
 import { decimalsOf, parseAmount } from "../../money.ts";
 import { quoted, Refusal } from "../../statement.ts";
 
-export type Mark = "." | ",";
+type Mark = "." | ",";
 
 const CODES = new Set(Intl.supportedValuesOf("currency"));
 // A bare $, ¥ or kr is used by several currencies, and so names none.

@@ -15,7 +15,7 @@ export interface Step {
   run(stage: Stage): Promise<void>;
 }
 
-export interface Reply<Data> {
+interface Reply<Data> {
   data: Data;
   call: { session: string; attempts: number; ms: number };
 }

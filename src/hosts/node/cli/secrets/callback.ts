@@ -6,7 +6,7 @@ import type { SignIn } from "../../../../features/logins/sign-in.ts";
 
 const PATH = "/callback";
 
-export interface Callback {
+interface Callback {
   url: string;
   /** Settles once the issuer has sent the browser back, and the sign-in has been finished. */
   complete(signIn: SignIn): Promise<void>;

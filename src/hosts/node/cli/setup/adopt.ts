@@ -9,7 +9,7 @@ import { type Surroundings, twinsOf } from "./obstacles.ts";
 import { describeSlot, type Plan } from "./plan.ts";
 import { describeEntry } from "./secret-values.ts";
 
-export interface Adopted {
+interface Adopted {
   slot: Slot;
   entry: JsonObject;
   /** False when Spine had the same entry already. */

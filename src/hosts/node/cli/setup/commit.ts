@@ -86,7 +86,7 @@ export async function preview(home: Home, fill: (plan: Plan) => void): Promise<P
   return plan;
 }
 
-export interface Committed {
+interface Committed {
   plan: Plan;
   backups: string[];
 }

@@ -4,7 +4,7 @@ import type { HubStatus } from "../../../../interfaces/operations/status.ts";
 import { table } from "../output.ts";
 import type { HubPort } from "../port.ts";
 
-export type StatusReport = HubPort["place"] & Omit<HubStatus, "config_usable">;
+type StatusReport = HubPort["place"] & Omit<HubStatus, "config_usable">;
 
 function nextAttempt({ status, last_error_at, next_attempt }: ServiceView): string {
   if (!next_attempt) return status === "down" && last_error_at ? "when called" : "";
