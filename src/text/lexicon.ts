@@ -18,7 +18,7 @@ const found = new Map<string, string[]>();
 
 function fieldsOf(term: string): string[] {
   const fields = found.get(term) ?? findLine(term)?.split(" ");
-  if (fields) found.set(term, fields);
+  if (fields) found.set(fields[0] as string, fields);
   return fields ?? [];
 }
 

@@ -18,10 +18,15 @@ export function tokenOf(shelf: number, term: string): string {
   return `${shelf}x${(hash >>> 2).toString(32)}`;
 }
 
-export function tokensOf(shelf: number, terms: string[]): string {
+/** What a document can be found by: its terms and their families. */
+export function wordsOf(terms: string[]): Set<string> {
   const distinct = new Set(terms);
   for (const term of terms) distinct.add(familyOf(term) ?? term);
-  return Array.from(distinct, (term) => tokenOf(shelf, term)).join(" ");
+  return distinct;
+}
+
+export function tokensOf(shelf: number, terms: string[]): string {
+  return Array.from(wordsOf(terms), (word) => tokenOf(shelf, word)).join(" ");
 }
 
 /** A posting is a rowid that also carries the document's rough length, so that first scores need no other read. */

@@ -1,4 +1,5 @@
-import { familyOf, idOf, lengthOf, tokenOf } from "./postings.ts";
+import { familyOf, idOf, lengthOf } from "./postings.ts";
+import type { ShelfPostings } from "./shelf-postings.ts";
 import type { TextDocument, TextIndex } from "./text-index.ts";
 import { topOf } from "./top.ts";
 
@@ -29,7 +30,8 @@ export interface Match {
 }
 
 interface Probe {
-  expression: string;
+  /** A term or a family. */
+  word: string;
   frequency: number;
   weight: number;
 }
@@ -45,19 +47,20 @@ export class Search {
   /** The query's terms that are worth looking for, in its order. */
   readonly terms: QueryTerm[];
   readonly #index: TextIndex;
+  readonly #postings: ShelfPostings;
   readonly #averageLength: number;
   readonly #probes: Probe[];
 
   /** `query` gives each term its emphasis, 1 being normal. */
   constructor(index: TextIndex, shelves: number[], query: Map<string, number>) {
     this.#index = index;
-    const { documents, length } = index.size(shelves);
+    const { documents, length, postings } = index.read(shelves);
+    this.#postings = postings;
     this.#averageLength = length / documents || 1;
-    const probe = (term: string, emphasis: number): Probe => {
-      const expression = `(${shelves.map((shelf) => tokenOf(shelf, term)).join(" OR ")})`;
-      const frequency = documents > 0 ? index.frequency(expression) : 0;
+    const probe = (word: string, emphasis: number): Probe => {
+      const frequency = documents > 0 ? postings.frequency(word) : 0;
       const rarity = Math.log(1 + Math.max(0.5, documents - frequency + 0.5) / (frequency + 0.5));
-      return { expression, frequency, weight: emphasis * rarity };
+      return { word, frequency, weight: emphasis * rarity };
     };
     const atEitherEnd = [...query].filter((_, place) => Math.min(place, query.size - 1 - place) < TERMS_LOOKED_UP / 2);
     const looked = atEitherEnd.flatMap(([term, emphasis]) => {
@@ -79,9 +82,8 @@ export class Search {
   /** The ids of the likeliest documents that `admits` lets through, best first and the newest of equals. */
   candidates(limit: number, admits?: (id: number) => boolean): number[] {
     const weights = new Map<number, number>();
-    const add = (expression: string, weight: number): void => {
-      for (const posting of this.#index.postings(expression))
-        weights.set(posting, (weights.get(posting) ?? 0) + weight);
+    const add = (word: string, weight: number, others?: string[]): void => {
+      for (const posting of this.#postings.of(word, others)) weights.set(posting, (weights.get(posting) ?? 0) + weight);
     };
     const score = (posting: number): number => (weights.get(posting) ?? 0) * this.#saturated(1, lengthOf(posting));
     const admitted = admits && ((posting: number): boolean => admits(idOf(posting)));
@@ -89,14 +91,14 @@ export class Search {
 
     const rarest: string[] = [];
     let read = 0;
-    for (const { expression, frequency, weight } of this.#probes) {
+    for (const { word, frequency, weight } of this.#probes) {
       read += frequency;
       if (read > POSTINGS_BUDGET && weights.size >= limit && (!admits || best().length >= limit)) break;
-      add(expression, weight);
-      rarest.push(expression);
+      add(word, weight);
+      rarest.push(word);
     }
-    for (const { expression, weight } of this.#probes.slice(rarest.length, rarest.length + NARROWING_TERMS)) {
-      add(`${expression} AND (${rarest.join(" OR ")})`, weight);
+    for (const { word, weight } of this.#probes.slice(rarest.length, rarest.length + NARROWING_TERMS)) {
+      add(word, weight, rarest);
     }
     return best();
   }

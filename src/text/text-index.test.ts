@@ -38,17 +38,62 @@ test("after any adding and removing, a term finds exactly the documents of its s
   db.run("INSERT INTO sample_postings (sample_postings) VALUES ('integrity-check')");
 });
 
-test("an old document is found by a combination of terms that are each too common to read in full", () => {
-  const { db, index } = openIndex();
-  const colours = ["red", "green", "blue"];
-  const others = Array.from({ length: 45_000 }, (_, id) => ({
-    id: id + 1,
-    shelf: 0,
-    terms: [colours[id % 3], "x", "y"],
-  }));
-  db.transaction(() => index.add([{ id: 0, shelf: 0, terms: colours }, ...others]));
-  expect(new Search(index, [0], new Map(colours.map((term) => [term, 1]))).candidates(10)[0]).toBe(0);
+test("documents added one at a time rank as if added together, also once the postings are made anew", () => {
+  const word = fc.constantFrom("ant", "bee", "cat", "postgres", "postgresql");
+  const texts = fc.array(fc.tuple(fc.nat(1), fc.array(word, { maxLength: 4 })), { maxLength: 60, size: "max" });
+  const { db } = openIndex();
+  let made = 0;
+  const fresh = () => {
+    db.script(textIndexTables(`sample${++made}`));
+    return new TextIndex(db, `sample${made}`);
+  };
+  fc.assert(
+    fc.property(
+      texts,
+      fc.uniqueArray(word, { minLength: 1 }),
+      fc.subarray([0, 1], { minLength: 1 }),
+      (given, query, shelves) => {
+        const documents = given.map(([shelf, terms], id) => ({ id, shelf, terms }));
+        const found = (index: TextIndex) => {
+          const search = new Search(index, shelves, new Map(query.map((term) => [term, 1])));
+          return [search.terms, search.candidates(8)];
+        };
+        const [together, singly] = [fresh(), fresh()];
+        together.add(documents);
+        for (const document of documents) singly.add([document]);
+        expect(found(singly)).toEqual(found(together));
+        db.run(`INSERT INTO sample${made}_postings (sample${made}_postings) VALUES ('delete-all')`);
+        singly.postAll();
+        expect(found(singly)).toEqual(found(together));
+      },
+    ),
+    { numRuns: 25 },
+  );
 });
+
+test("a document that is posted during a search counts once", () => {
+  const { index } = openIndex();
+  index.add([{ id: 1, shelf: 0, terms: ["ant"] }]);
+  const { postings } = index.read([0]);
+  index.add(Array.from({ length: 50 }, (_, id) => ({ id: id + 2, shelf: 0, terms: ["bee"] })));
+  expect(postings.of("ant")).toHaveLength(1);
+});
+
+test.each(["posted", "waiting"])(
+  "an old document, %s, is found by terms that are each too common to read in full",
+  (state) => {
+    const { db, index } = openIndex();
+    const colours = ["red", "green", "blue"];
+    const others = Array.from({ length: 45_000 }, (_, id) => ({
+      id: id + 1,
+      shelf: 0,
+      terms: [colours[id % 3], "x", "y"],
+    }));
+    const batches = [[{ id: 0, shelf: 0, terms: colours }], others];
+    for (const batch of state === "posted" ? batches : batches.toReversed()) db.transaction(() => index.add(batch));
+    expect(new Search(index, [0], new Map(colours.map((term) => [term, 1]))).candidates(10)[0]).toBe(0);
+  },
+);
 
 test("topOf agrees with a full sort", () => {
   fc.assert(

@@ -1,14 +1,25 @@
 import type { Database } from "../core/database.ts";
+import { groupBy } from "../core/group-by.ts";
 import { postingOf, tokensOf } from "./postings.ts";
+import { ShelfPostings } from "./shelf-postings.ts";
 
 // Keeps a document's tokens within one SQL value. 256 KB of Chinese gives about 175,000 terms.
 const MOST_TERMS = 180_000;
+// FTS5 writes six pages for any commit, so a few short documents wait on their shelf, where a search reads them itself.
+const MOST_WAITING = 15;
+const WAITING_TERMS = 200;
 
 export interface TextDocument {
   id: number;
   /** The part of the index that it stands in. A search names its shelves, and is blind to all others. */
   shelf: number;
   terms: string[];
+}
+
+interface Totals {
+  documents: number;
+  length: number;
+  waiting: string;
 }
 
 /** An inverted index in the tables that `textIndexTables(name)` makes. Its writes belong inside a transaction. */
@@ -27,15 +38,24 @@ export class TextIndex {
     for (const { id, shelf, terms } of documents) {
       this.#db.run(`INSERT INTO ${this.#name}_documents VALUES (?, ?, ?)`, id, shelf, terms.join(" "));
     }
-    this.#count(documents, 1);
-    this.#post(documents);
+    const due = [...groupBy(documents, ({ shelf }) => shelf)].flatMap(([shelf, added]) => {
+      const waiting = this.#waitingOn(shelf);
+      const mayWait =
+        waiting.length + added.length <= MOST_WAITING && added.every(({ terms }) => terms.length <= WAITING_TERMS);
+      this.#recount(shelf, added, 1, mayWait ? [...waiting, ...added.map(({ id }) => id)] : []);
+      return mayWait ? [] : [...this.documents(waiting), ...added];
+    });
+    this.#post(due.sort((a, b) => a.id - b.id));
   }
 
   /** Fills empty postings from the documents, since FTS5's own tables cannot be copied. */
   postAll(): void {
     const sql = `SELECT id FROM ${this.#name}_documents WHERE id > ? ORDER BY id LIMIT 200`;
     const after = (last: number): number[] => this.#db.all<{ id: number }>(sql, last).map(({ id }) => id);
-    for (let ids = after(-1); ids.length > 0; ids = after(Math.max(...ids))) this.#post(this.documents(ids));
+    const shelves = this.#db.all<{ shelf: number }>(`SELECT shelf FROM ${this.#name}_shelves`);
+    const waiting = new Set(shelves.flatMap(({ shelf }) => this.#waitingOn(shelf)));
+    for (let ids = after(-1); ids.length > 0; ids = after(Math.max(...ids)))
+      this.#post(this.documents(ids.filter((id) => !waiting.has(id))));
   }
 
   /** Overwrites the documents' entries, rather than marking them as deleted. Unknown ids are passed over. */
@@ -44,14 +64,20 @@ export class TextIndex {
     const documents = this.documents(ids);
     const sql = `DELETE FROM ${this.#name}_documents WHERE id IN (SELECT value FROM json_each(?))`;
     this.#db.run(sql, JSON.stringify(ids));
-    this.#count(documents, -1);
+    const posted = [...groupBy(documents, ({ shelf }) => shelf)].flatMap(([shelf, removed]) => {
+      const waiting = this.#waitingOn(shelf);
+      const staying = waiting.filter((id) => !ids.includes(id));
+      this.#recount(shelf, removed, -1, staying);
+      return removed.filter(({ id }) => !waiting.includes(id));
+    });
     const unpost = `INSERT INTO ${this.#name}_postings (${this.#name}_postings, rowid, tokens) VALUES ('delete', ?, ?)`;
-    for (const { id, shelf, terms } of documents) {
+    for (const { id, shelf, terms } of posted) {
       this.#db.run(unpost, postingOf(id, terms.length), tokensOf(shelf, terms));
     }
   }
 
   documents(ids: number[]): TextDocument[] {
+    if (ids.length === 0) return [];
     const sql = `SELECT id, shelf, terms FROM ${this.#name}_documents
       WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id`;
     return this.#db
@@ -59,31 +85,14 @@ export class TextIndex {
       .map(({ id, shelf, terms }) => ({ id, shelf, terms: terms ? terms.split(" ") : [] }));
   }
 
-  /** How many documents stand on these shelves, and how many terms they have in all. */
-  size(shelves: number[]): { documents: number; length: number } {
-    const sql = `SELECT total(documents) AS documents, total(length) AS length FROM ${this.#name}_shelves
-      WHERE shelf IN (SELECT value FROM json_each(?))`;
-    return this.#db.get(sql, JSON.stringify(shelves)) ?? { documents: 0, length: 0 };
-  }
-
-  /** The number of postings that an FTS5 expression over tokens matches. */
-  frequency(expression: string): number {
-    const sql = `SELECT count(*) AS found FROM ${this.#name}_postings(?)`;
-    return this.#db.get<{ found: number }>(sql, expression)?.found ?? 0;
-  }
-
-  postings(expression: string): number[] {
-    // One JSON text is several times quicker to hand over than a row each, and a page of them fits one SQL value.
-    const page = 100_000;
-    const sql = `SELECT json_group_array(rowid) AS found
-      FROM (SELECT rowid FROM ${this.#name}_postings(?) WHERE rowid > CAST(? AS INTEGER) LIMIT ${page})`;
-    for (let all: number[] = []; ; ) {
-      const found: number[] = JSON.parse(
-        this.#db.get<{ found: string }>(sql, expression, all.at(-1) ?? -1)?.found ?? "[]",
-      );
-      all = all.concat(found);
-      if (found.length < page) return all;
-    }
+  /** How many documents stand on these shelves, how many terms they have in all, and their postings. */
+  read(shelves: number[]): { documents: number; length: number; postings: ShelfPostings } {
+    const sql = `SELECT total(documents) AS documents, total(length) AS length, json_group_array(json(waiting)) AS waiting
+      FROM ${this.#name}_shelves WHERE shelf IN (SELECT value FROM json_each(?))`;
+    const { documents, length, waiting } = this.#db.get(sql, JSON.stringify(shelves)) as Totals;
+    // One that has moved since must not be found from the shelf that it left.
+    const unposted = this.documents(JSON.parse(waiting).flat()).filter(({ shelf }) => shelves.includes(shelf));
+    return { documents, length, postings: new ShelfPostings(this.#db, `${this.#name}_postings`, shelves, unposted) };
   }
 
   #post(documents: TextDocument[]): void {
@@ -92,9 +101,15 @@ export class TextIndex {
       this.#db.run(sql, postingOf(id, terms.length), tokensOf(shelf, terms));
   }
 
-  #count(documents: TextDocument[], sign: 1 | -1): void {
-    const sql = `INSERT INTO ${this.#name}_shelves VALUES (?, ?, ?)
-      ON CONFLICT DO UPDATE SET documents = documents + excluded.documents, length = length + excluded.length`;
-    for (const { shelf, terms } of documents) this.#db.run(sql, shelf, sign, sign * terms.length);
+  #waitingOn(shelf: number): number[] {
+    const sql = `SELECT waiting FROM ${this.#name}_shelves WHERE shelf = ?`;
+    return JSON.parse(this.#db.get<Pick<Totals, "waiting">>(sql, shelf)?.waiting ?? "[]");
+  }
+
+  #recount(shelf: number, documents: TextDocument[], sign: 1 | -1, waiting: number[]): void {
+    const sql = `INSERT INTO ${this.#name}_shelves VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+      SET documents = documents + excluded.documents, length = length + excluded.length, waiting = excluded.waiting`;
+    const length = documents.reduce((sum, { terms }) => sum + terms.length, 0);
+    this.#db.run(sql, shelf, sign * documents.length, sign * length, JSON.stringify(waiting));
   }
 }

@@ -22,21 +22,21 @@ const item = z.object({
   scope: label.describe("Default: the project, else global. team is shared"),
   supersedes: label,
 });
-const FIELDS = Object.keys(item.shape);
 
 /** Items are checked here and not by the tool's schema, which would otherwise list every field twice. */
 function checkItems(items: JsonObject[]): z.output<typeof item>[] {
+  const known = Object.keys(item.shape);
   const given = items.map((fields) => Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)));
   const parsed = z.object({ items: z.array(item) }).safeParse({ items: given }, { reportInput: true });
   const unknown = given.flatMap((fields, index) =>
-    Object.keys(fields).flatMap((name) => (FIELDS.includes(name) ? [] : [{ name, index }])),
+    Object.keys(fields).flatMap((name) => (known.includes(name) ? [] : [{ name, index }])),
   );
   if (parsed.success && unknown.length === 0) return parsed.data.items;
   const problems = [
-    ...unknown.map(({ name, index }) => `"items[${index}]": ${unknownArgument(name, FIELDS)}`),
+    ...unknown.map(({ name, index }) => `"items[${index}]": ${unknownArgument(name, known)}`),
     ...(parsed.error?.issues ?? []).map(describeIssue),
   ];
-  throw invalidArguments(NAME, problems, FIELDS);
+  throw invalidArguments(NAME, problems, known);
 }
 
 export function memoryPersist(clock: Clock, save: Save): Tool {

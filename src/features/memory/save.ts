@@ -5,6 +5,7 @@ import type { Database } from "../../core/database.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { Services } from "../../core/feature.ts";
 import { newId } from "../../core/ids.ts";
+import { extended } from "../../core/json.ts";
 import { LIMITS, tooLarge } from "../../core/limits.ts";
 import { restAfter } from "../../store/slices.ts";
 import type { MemoryKind } from "./access.ts";
@@ -39,9 +40,9 @@ function holderOfKey(db: Database, scope: number | undefined, key: string | unde
   return selectMemories(db, "scope = ? AND key = ? AND replaced_by IS NULL", scope, key)[0];
 }
 
-function twinOf(db: Database, scope: number | undefined, draft: Draft): string | undefined {
+function twinOf(db: Database, scope: number | undefined, fingerprint: Uint8Array): string | undefined {
   const sql = "SELECT id FROM memories WHERE scope = ? AND fingerprint = ? AND replaced_by IS NULL";
-  return db.get<{ id: string }>(sql, scope ?? null, fingerprintOf(draft))?.id;
+  return db.get<{ id: string }>(sql, scope ?? null, fingerprint)?.id;
 }
 
 /** The current memories that a write would supersede, by `supersedes` (any version's id will do) and by its key. */
@@ -78,10 +79,10 @@ function plan(db: Database, caller: Caller, write: Write): Planned {
   const keyed =
     write.key && !write.kind ? holderOfKey(db, findScope(db, caller.user, scope)?.id, write.key) : undefined;
   const kind = write.kind ?? (old ?? keyed)?.kind ?? "note";
-  const planned = { ...write, scope, kind, key: write.key ?? old?.key ?? undefined };
+  const planned = extended(write, { scope, kind, key: write.key ?? old?.key ?? undefined });
   if (scope === TEAM) {
     const team = findScope(db, caller.user, TEAM)?.id;
-    replacedBy(db, caller, team, planned, twinOf(db, team, planned));
+    replacedBy(db, caller, team, planned, twinOf(db, team, fingerprintOf(planned)));
   }
   return planned;
 }
@@ -109,11 +110,12 @@ export async function save(
       const scope = scopes.get(write.scope) ?? openScope(db, caller.user, write.scope, caller.project?.id);
       scopes.set(write.scope, scope);
       const now = clock.now();
-      const twin = twinOf(db, scope, write);
+      const fingerprint = fingerprintOf(write);
+      const twin = twinOf(db, scope, fingerprint);
       const id = twin ?? newId("mem", now);
       for (const row of replacedBy(db, caller, scope, write, twin)) changes.supersede(row, id);
       if (twin) return id;
-      changes.insert(write, { id, user: caller.user, scope, now, session: report.session || undefined });
+      changes.insert(write, { id, user: caller.user, scope, now, fingerprint, session: report.session || undefined });
       const audience = write.scope === TEAM ? undefined : caller.user;
       saved.set(audience, [...(saved.get(audience) ?? []), id]);
       return id;

@@ -29,9 +29,11 @@ export function findScope(db: Database, user: string, name: string): Scope | und
 
 /** The scope's id, making it if need be. `project` is the writer's own; with none, the word stands for one. */
 export function openScope(db: Database, user: string, name: string, project: string | undefined): number {
-  const sql = `INSERT INTO memory_scopes (user, name, is_project) VALUES (?, ?, ?)
-    ON CONFLICT DO UPDATE SET is_project = max(is_project, excluded.is_project) RETURNING id`;
-  return (db.get(sql, holder(user, name), name, Number(name === (project ?? PROJECT))) as Scope).id;
+  const values = [holder(user, name), name, Number(name === (project ?? PROJECT))];
+  const known = "SELECT id FROM memory_scopes WHERE user = ? AND name = ? AND is_project >= ?";
+  const made = `INSERT INTO memory_scopes (user, name, is_project) VALUES (?, ?, ?)
+    ON CONFLICT DO UPDATE SET is_project = 1 RETURNING id`;
+  return ((db.get(known, ...values) ?? db.get(made, ...values)) as Scope).id;
 }
 
 /** Even a scope's name may be private, so it goes with its last memory. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Database } from "../../core/database.ts";
 import { newId } from "../../core/ids.ts";
 import { terms } from "../../text/terms.ts";
@@ -31,6 +31,8 @@ export interface Origin {
   summaryOf?: string;
   /** Absent: a new one. */
   id?: string;
+  /** That of the draft, where it is already known. */
+  fingerprint?: Uint8Array;
 }
 
 // So that "what did we decide" finds a decision that does not call itself one.
@@ -40,7 +42,7 @@ const KIND_WORDS: Partial<Record<MemoryKind, string>> = { decision: "decided dec
 export function fingerprintOf({ content, kind, at, key, author, thread, tags = [], entities = [] }: Draft): Uint8Array {
   const text = content.trim().replaceAll("\r\n", "\n").normalize();
   const fields = [text, kind, at, key, author, thread, tags.toSorted(), entities.toSorted()];
-  return createHash("sha256").update(JSON.stringify(fields)).digest().subarray(0, 16);
+  return hash("sha256", JSON.stringify(fields), "buffer").subarray(0, 16);
 }
 
 function termsOf({ content, kind, key, author, tags = [], entities = [] }: Draft): string[] {
@@ -75,7 +77,7 @@ export class Changes {
 
   insert(
     draft: Draft,
-    { user, scope, now, session, summaryOf, id = newId("mem", now) }: Origin,
+    { user, scope, now, session, summaryOf, id = newId("mem", now), fingerprint = fingerprintOf(draft) }: Origin,
     found = termsOf(draft),
   ): void {
     const { content, kind, at = now, key, author, thread, tags = [], entities = [] } = draft;
@@ -84,7 +86,7 @@ export class Changes {
     const { seq } = this.#db.get(
       `INSERT INTO memories (id, user, scope, kind, at, saved_at, key, author, thread, session, summary_of,
         traits, fingerprint, tags, entities, content) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq`,
-      ...[id, user, scope, kind, at, now, ...texts, traitsOf(content), fingerprintOf(draft), ...lists, content],
+      ...[id, user, scope, kind, at, now, ...texts, traitsOf(content), fingerprint, ...lists, content],
     ) as MemoryRow;
     linkEntities(this.#db, scope, seq, entities);
     this.#added.set(seq, { id: seq, shelf: shelfOf(scope, false), terms: found });

@@ -4,7 +4,9 @@ export function textIndexTables(name: string): string {
     CREATE TABLE ${name}_shelves (
       shelf INTEGER PRIMARY KEY,
       documents INTEGER NOT NULL,
-      length INTEGER NOT NULL
+      length INTEGER NOT NULL,
+      -- JSON: the ids of its documents that are not in the postings yet.
+      waiting TEXT NOT NULL
     ) STRICT;
 
     -- Each document's terms in order: for exact scores, and to find its postings when it is removed.
