@@ -4,17 +4,14 @@ import { defineTool, type Tool } from "../../core/tool.ts";
 import type { PatternParts } from "./parts.ts";
 import { DEFAULT_EPOCHS, dataSource, findings, patternType } from "./shapes.ts";
 
-const {
-  accuracy,
-  epochs,
-  training_time,
-  improvement_rate,
-  tools: _tools,
-  sequences: _chains,
-  ...metadata
-} = findings.shape;
-
-const trainingMetadata = z.object(metadata);
+const trainingMetadata = z.object(findings.shape).omit({
+  accuracy: true,
+  epochs: true,
+  training_time: true,
+  improvement_rate: true,
+  tools: true,
+  sequences: true,
+});
 
 const EXAMPLE = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"]
   .map((session) => JSON.stringify({ session, calls: ["git__diff", "git__commit", "git__push"] }))
@@ -45,11 +42,11 @@ export function neuralTrain(parts: PatternParts): Tool {
       modelId: z.string(),
       version: z.int(),
       pattern_type: patternType,
-      epochs: epochs.describe("Those run before training stopped"),
-      accuracy,
-      training_time,
+      epochs: findings.shape.epochs.describe("Those run before training stopped"),
+      accuracy: findings.shape.accuracy,
+      training_time: findings.shape.training_time,
       status: z.literal("completed"),
-      improvement_rate,
+      improvement_rate: findings.shape.improvement_rate,
       data_source: dataSource,
       timestamp: z.string(),
       training_metadata: trainingMetadata,
