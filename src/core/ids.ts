@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 
 /** A typed id that sorts by time, with 48 random bits: `mem_0mk3x9a1c4f0e9b27d51a`. */
 export function newId(prefix: string, now: number): string {
@@ -6,5 +6,5 @@ export function newId(prefix: string, now: number): string {
 }
 
 export function sha256(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
+  return hash("sha256", data);
 }
