@@ -8,6 +8,7 @@ if (process.env.npm_config_global === "true" && !existsSync("node_modules/rolldo
 }
 const { build } = await import("rolldown");
 const { BUNDLES } = await import("./bundles.mjs");
+const { precomputedInputs } = await import("./precomputed.mjs");
 const { buildDashboard } = await import("./build-dashboard.mjs");
 
 const dashboardInputs = await buildDashboard();
@@ -18,4 +19,4 @@ const inputs = built.flatMap(({ output }) => output.flatMap(({ moduleIds }) => m
 
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 chmodSync("dist/spine.js", 0o755);
-writeFileSync("dist/THIRD-PARTY-NOTICES.txt", licenceNotices([...inputs, ...dashboardInputs]));
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", licenceNotices([...inputs, ...dashboardInputs, ...precomputedInputs]));

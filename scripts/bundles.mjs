@@ -1,6 +1,7 @@
 // What goes into dist/. The program is CommonJS, since Node 20 can keep the compiled code of scripts only.
 import { join, normalize } from "node:path";
 import { lazyConstantSchemas, lazyToolSchemas, readySchemas, withoutTaskWork } from "./bundle-plugins.mjs";
+import { precomputed } from "./precomputed.mjs";
 
 const at = (path) => join(import.meta.dirname, "..", path);
 const node = (path) => at(`src/hosts/node/${path}`);
@@ -63,8 +64,15 @@ export const BUNDLES = {
   bin: bundle({ spine: node("bin.ts") }, "dist"),
   program: {
     ...bundle({ main: node("main.ts") }, "dist/chunks", { codeSplitting: { groups } }),
-    plugins: [readySchemas, lazyToolSchemas, lazyConstantSchemas, withoutTaskWork],
+    plugins: [readySchemas, lazyToolSchemas, lazyConstantSchemas, withoutTaskWork, precomputed],
   },
-  thread: bundle({ thread: node("threads/thread.ts") }, "dist/thread", ES_MODULES),
+  thread: {
+    ...bundle({ thread: node("threads/thread.ts") }, "dist/thread", {
+      ...ES_MODULES,
+      // Apart from code that holds a character past Latin-1, which would double their size in memory.
+      codeSplitting: { groups: [{ name: "words", test: /\.precomputed\.ts$/ }] },
+    }),
+    plugins: [precomputed],
+  },
   demo: bundle([node("cli/demo/run.ts"), node("cli/demo/sample-server.ts")], "dist/demo"),
 };
