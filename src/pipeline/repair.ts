@@ -60,6 +60,8 @@ class Expectation {
   }
 }
 
+const ARRAY = new Set(["array"]);
+
 function parseIfUnmistakable(text: string, types: Set<unknown> | undefined): unknown {
   if (!types || types.has("string")) return text;
   const parsed = tryParseJson(text);
@@ -102,19 +104,20 @@ export function repairArguments(schema: JsonObject, args: JsonObject): JsonObjec
 }
 
 /** A built-in's list that is too long is refused before its items are looked at, which for a million takes seconds. */
-function checkLengths({ inputSchema: { properties } }: Tool, args: JsonObject): void {
-  for (const [name, value] of Object.entries(args)) {
-    if (!Array.isArray(value)) continue;
+function withListsChecked({ inputSchema: { properties } }: Tool, args: JsonObject): JsonObject {
+  let checked = args;
+  for (const [name, given] of Object.entries(args)) {
     const most = (properties as Record<string, { maxItems?: number } | undefined>)[name]?.maxItems;
-    if (most !== undefined && value.length > most) throw tooLarge(`A list of ${value.length}`, `${most} ${name}`);
+    const list = most !== undefined && typeof given === "string" ? parseIfUnmistakable(given, ARRAY) : given;
+    if (most === undefined || !Array.isArray(list)) continue;
+    if (list.length > most) throw tooLarge(`A list of ${list.length}`, `${most} ${name}`);
+    if (list !== given) checked = { ...checked, [name]: list };
   }
+  return checked;
 }
 
 export const repair: Stage = (call, next) => {
-  const { tool } = call;
-  if (!tool.upstream) checkLengths(tool, call.args);
-  call.args = repairArguments(tool.inputSchema, call.args);
-  // A list may have come as a JSON string.
-  if (!tool.upstream) checkLengths(tool, call.args);
+  const { tool, args } = call;
+  call.args = repairArguments(tool.inputSchema, tool.upstream ? args : withListsChecked(tool, args));
   return next(call);
 };

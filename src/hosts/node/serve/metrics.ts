@@ -48,9 +48,12 @@ export function createMetrics(hub: Hub): Metrics {
     "state",
   );
   const opened = gauge("spine_open", "Requests, MCP sessions, sockets and streams that are open.", "kind");
-  collectDefaultMetrics({ register: registry });
+  let scraped = false;
 
   return async (open) => {
+    // Not before anyone asks, since watching the event loop wakes the process a hundred times a second.
+    if (!scraped) collectDefaultMetrics({ register: registry });
+    scraped = true;
     breakers.reset();
     for (const { status } of hub.servers.instances()) breakers.inc({ server: status.name, state: status.breaker });
     const all = open.all();

@@ -1,6 +1,6 @@
 import { IncomingMessage, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
-import { type WebSocket, WebSocketServer } from "ws";
+import type { WebSocket, WebSocketServer } from "ws";
 import type { SpineError } from "../../../core/errors.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import type { HttpInterface } from "../../../interfaces/http/app.ts";
@@ -54,21 +54,26 @@ async function refuse(stream: Duplex, response: Response): Promise<void> {
   stream.end(`${lines.join("\r\n")}\r\n\r\n${body}`, () => stream.destroy());
 }
 
-/** The listener for an HTTP server's `upgrade` event. */
-export function acceptSockets(
-  http: Pick<HttpInterface, "admitSocket">,
-): (incoming: IncomingMessage, stream: Duplex, head: Buffer) => void {
-  const server = new WebSocketServer({
+async function socketServer(): Promise<WebSocketServer> {
+  return new (await import("ws")).WebSocketServer({
     noServer: true,
     clientTracking: false,
     maxPayload: LIMITS.messageBytes,
     handleProtocols: (offered) => offered.has("mcp") && "mcp",
   });
+}
+
+/** The listener for an HTTP server's `upgrade` event. */
+export function acceptSockets(
+  http: Pick<HttpInterface, "admitSocket">,
+): (incoming: IncomingMessage, stream: Duplex, head: Buffer) => void {
+  let server: Promise<WebSocketServer> | undefined;
   const upgrade = async (incoming: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> => {
     const headers = Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]);
     const admitted = await http.admitSocket(new Request(`http://${incoming.headers.host}${incoming.url}`, { headers }));
     if (typeof admitted !== "function") return refuse(stream, admitted);
-    server.handleUpgrade(incoming, stream, head, (socket) => attach(socket, stream, admitted));
+    server ??= socketServer();
+    (await server).handleUpgrade(incoming, stream, head, (socket) => attach(socket, stream, admitted));
   };
   return (incoming, stream, head) => {
     stream.on("error", () => stream.destroy());
