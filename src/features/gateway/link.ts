@@ -135,12 +135,13 @@ export class Link {
         settle(new SpineError("network", "The connection dropped before its reply.", { fault: { ran: "maybe" } }));
 
       this.#pending.set(id, { settle, progress: onProgress, restartTimer: startTimer });
-      signal?.addEventListener("abort", abort);
-      startTimer();
       channel.send(message, { signal: stream?.signal, headers, onEnd }).catch((error: SpineError) => {
         if (error instanceof SessionLost) this.#retire(error);
         settle(error);
       });
+      // After sending, so that the server works meanwhile.
+      signal?.addEventListener("abort", abort);
+      startTimer();
     });
   }
 

@@ -1,5 +1,14 @@
 import { createHash, type Hash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { Script } from "node:vm";
 import { DAY, SECOND } from "../../core/clock.ts";
@@ -44,7 +53,9 @@ export function cachingCompiler(home: Home, command: string): Compile {
       if (!existsSync(home.compiled)) mkdirSync(home.compiled, { mode: 0o700 });
       for (const { file, ofSource, script } of chunks) {
         const code = script.createCachedData();
-        writeFileSync(file, Buffer.concat([ofSource.update(code).digest(), code]), { mode: 0o600 });
+        // In two parts, since the process would keep the memory of a joined copy.
+        writeFileSync(file, ofSource.update(code).digest(), { mode: 0o600 });
+        appendFileSync(file, code);
       }
       removeOld(home.compiled);
     } catch {
