@@ -1,7 +1,8 @@
-import { clip, isObject, type JsonObject } from "../../../core/json.ts";
+import { isObject, type JsonObject, oneLine } from "../../../core/json.ts";
 import { printable } from "./error-text.ts";
 
-const NARROWEST_COLUMN = 12;
+/** A longer cell runs on, so that it does not push every other row aside. */
+const WIDEST_COLUMN = 100;
 
 export function print(text: string): void {
   process.stdout.write(`${printable(text)}\n`);
@@ -21,29 +22,34 @@ function inline(value: unknown): string {
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
-/** Columns under their names. On a terminal the widest are cut to fit; in a pipe nothing is. */
-export function table(rows: JsonObject[], width = process.stdout.columns): string {
-  const columns = [...new Set(rows.flatMap(Object.keys))].filter((name) =>
-    rows.some((row) => inline(row[name]) !== ""),
-  );
+/** A heading, then a line for each row. */
+export function columns(rows: JsonObject[]): string[] {
+  const names = [...new Set(rows.flatMap(Object.keys))].filter((name) => rows.some((row) => inline(row[name]) !== ""));
   const cells = [
-    columns.map((name) => name.toUpperCase()),
-    ...rows.map((row) => columns.map((name) => inline(row[name]).replace(/\s+/g, " "))),
+    names.map((name) => name.toUpperCase()),
+    ...rows.map((row) => names.map((name) => oneLine(inline(row[name])))),
   ];
-  const widths = columns.map((_name, index) =>
+  const widths = names.map((_name, index) =>
     cells.reduce((widest, line) => Math.max(widest, line[index]?.length ?? 0), 0),
   );
-  let cap = width || 100;
-  const total = (): number => widths.reduce((sum, one) => sum + Math.min(one, cap) + 2, -2);
-  while (width && cap > NARROWEST_COLUMN && total() > width) cap--;
-  const cell = (text: string, index: number): string =>
-    (width ? clip(text, cap) : text).padEnd(Math.min(widths[index] ?? 0, cap));
-  return cells.map((line) => line.map(cell).join("  ").trimEnd()).join("\n");
+  const cell = (text: string, index: number): string => text.padEnd(Math.min(widths[index] ?? 0, WIDEST_COLUMN));
+  return cells.map((line) => line.map(cell).join("  ").trimEnd());
+}
+
+function block(row: JsonObject): string {
+  const fields = Object.entries(row).map(([name, value]) => ({ name, text: oneLine(inline(value)) }));
+  return fields.flatMap(({ name, text }) => (text ? `${name}: ${text}` : [])).join("\n");
+}
+
+/** Columns or, where they would not fit the terminal, a block for each row. Nothing is cut, since ids must be copied. */
+export function table(rows: JsonObject[], width = process.stdout.columns): string {
+  const lines = columns(rows);
+  return width && lines.some((line) => line.length > width) ? rows.map(block).join("\n\n") : lines.join("\n");
 }
 
 /** A result for people: fields as lines, and lists of objects as tables. */
 export function render(data: JsonObject): string {
-  const indent = (text: string): string => text.replace(/^/gm, "  ");
+  const indent = (text: string): string => text.replace(/^(?=.)/gm, "  ");
   const lines = Object.entries(data).flatMap(([name, value]) => {
     if (value === undefined) return [];
     if (Array.isArray(value) && value.length > 0 && value.every(isObject)) {

@@ -1,9 +1,10 @@
 import { SpineError } from "../../../core/errors.ts";
+import { clip } from "../../../core/json.ts";
 import { didYouMean } from "../../../core/nearest.ts";
 import { portableSchema } from "../../../core/portable-schema.ts";
 import { isReadOnly } from "../../../core/tool.ts";
 import type { ToolListing } from "../../../interfaces/operations/tool-listing.ts";
-import { print, printJson, table, warn } from "./output.ts";
+import { columns, print, printJson, warn } from "./output.ts";
 import { type HubPort, withPort } from "./port.ts";
 
 export interface ToolsFlags {
@@ -55,6 +56,7 @@ export function listTools(query: string, { server, json }: ToolsFlags): Promise<
       effect: isReadOnly(tool) ? "reads" : "writes",
       description: tool.description.trim().split(/(?<=\.)\s|\n/)[0],
     }));
-    print(rows.length > 0 ? table(rows) : "No tool matches.");
+    const lines = columns(rows).map((line) => clip(line, process.stdout.columns || Infinity));
+    print(rows.length > 0 ? lines.join("\n") : "No tool matches.");
   });
 }

@@ -9,7 +9,7 @@ export function listGrants({ json }: JsonFlag): Promise<void> {
     if (json) return printJson(result);
     const rows = (result.grants as JsonObject[]).map(({ session: _session, ...row }) => row);
     // Never cut to fit: the id is needed whole.
-    print(rows.length > 0 ? table(rows, 0) : "There are no grants.");
+    print(rows.length > 0 ? table(rows) : "There are no grants.");
   });
 }
 
