@@ -88,6 +88,21 @@ test("later migrations run once, and a failing one changes nothing", () => {
   expect(db.all("SELECT x FROM added")).toEqual([{ x: 1 }]);
 });
 
+test("a lock that outlasts one wait is hardly waited for again, until it has gone", () => {
+  const file = new Scratch().path("locked.db");
+  const [db, browser] = [new SqliteDatabase(file, 200), new Sqlite(file)];
+  const wait = () => db.get("PRAGMA busy_timeout").timeout;
+  const write = () => db.transaction(() => db.run("INSERT INTO jobs VALUES ('tidy', 1)"));
+  browser.exec("BEGIN IMMEDIATE");
+  expect(write).toThrow("is locked by another program");
+  expect(wait()).toBe(50);
+
+  browser.close();
+  write();
+  expect(wait()).toBe(200);
+  db.close();
+});
+
 test("a holder that slept through its lease cannot commit", async () => {
   const [scratch, clock] = [new Scratch(), new ManualClock()];
   const [sleeper, other] = [1, 2].map(() => openTestHub(scratch, { clock }).host);

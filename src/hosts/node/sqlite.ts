@@ -9,6 +9,8 @@ const MAX_PARAMETERS = 100;
 const MAX_VALUE_BYTES = 2_000_000;
 
 const LOCK_WAIT_MS = 10_000;
+// Waiting stops the whole process, and a lock that outlasted one wait may be held for hours, as by a database browser.
+const LOCKED_OUT_WAIT_MS = 50;
 // Clearing the log waits for readers and holds up every writer meanwhile, and another program may read for ever.
 const SCRUB_WAIT_MS = 1000;
 const MAX_STATEMENTS = 500;
@@ -73,6 +75,8 @@ export class SqliteDatabase implements Database {
   /** Emptied by every other statement, and before any more input is read. */
   readonly #peeked = new Map<string, { params: string[]; row: unknown }>();
   #damage: unknown;
+  /** From a wait that was in vain until the next transaction begins. */
+  #lockedOut = false;
 
   /** Opens and migrates the file. One that is damaged, or newer than this program, is refused unchanged. */
   constructor(file: string, lockWaitMs = LOCK_WAIT_MS) {
@@ -124,6 +128,7 @@ export class SqliteDatabase implements Database {
     const nested = this.#inTransaction;
     this.run(nested ? "SAVEPOINT nested" : "BEGIN IMMEDIATE");
     try {
+      if (this.#lockedOut) this.#setLockedOut(false);
       const result = work();
       if (result instanceof Promise) throw new TypeError("A transaction cannot wait.");
       this.run(nested ? "RELEASE nested" : "COMMIT");
@@ -179,8 +184,14 @@ export class SqliteDatabase implements Database {
     try {
       return work();
     } finally {
-      this.script(`PRAGMA busy_timeout = ${this.#lockWaitMs}`);
+      this.#setLockedOut(false);
     }
+  }
+
+  #setLockedOut(lockedOut: boolean): void {
+    this.#lockedOut = lockedOut;
+    const waitMs = lockedOut ? Math.min(LOCKED_OUT_WAIT_MS, this.#lockWaitMs) : this.#lockWaitMs;
+    this.#sqlite.exec(`PRAGMA busy_timeout = ${waitMs}`);
   }
 
   /** SQLite does not wait for the lock that this needs, and processes often meet a new home together. */
@@ -221,6 +232,8 @@ export class SqliteDatabase implements Database {
       const explained = explain(error, this.#file);
       // Writing on into a damaged file would lose more of it.
       if (resultCode(error) === "CORRUPT") this.#damage = explained;
+      // Not yet open, if opening it is what failed.
+      if (resultCode(error) === "BUSY" && this.#sqlite) this.#setLockedOut(true);
       throw explained;
     }
   }
