@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createLlm } from "../src/features/llm/client.ts";
 import { connect } from "./support/clients.ts";
 import { openTestHub } from "./support/hub.ts";
@@ -22,6 +22,16 @@ test("a chat is streamed, and without a key none is sent", async () => {
   expect(reply).toMatchObject({ text: "Hello there", model: "big", finishReason: "stop" });
   expect(pieces).toEqual(["Hello", " there"]);
   expect(server.requests[0].headers.authorization).toBeUndefined();
+});
+
+test.each([undefined, "sample-4e1d"])("what the environment holds for OpenAI is not sent (key: %s)", async (key) => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv("OPENAI_CUSTOM_HEADERS", "Proxy-Key: elsewhere\nAuthorization: Bearer elsewhere");
+  for (const name of ["API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"]) vi.stubEnv(`OPENAI_${name}`, "elsewhere");
+  const server = await startOpenAi();
+  await clientOf({ url: server.url, model: "big", key }).chat({ messages, signal });
+  expect(JSON.stringify(server.requests[0].headers)).not.toContain("elsewhere");
+  expect(server.requests[0].headers.authorization).toBe(key && `Bearer ${key}`);
 });
 
 test("a stream that ends without a finish reason is an error", async () => {

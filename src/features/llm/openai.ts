@@ -3,19 +3,22 @@ import { type ErrorType, type Fault, messageOf, SpineError } from "../../core/er
 import { meaningOfStatus } from "../../core/http-status.ts";
 import { oneLine } from "../../core/json.ts";
 
+const PLAIN_HEADERS = ["accept", "content-type", "user-agent"];
+
 export function openClient(url: string, key: string | undefined, fetch: typeof globalThis.fetch): OpenAI {
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw new SpineError("not_configured", '"llm.url" is not an http or https address.');
   }
   return new OpenAI({
     baseURL: url,
-    fetch,
-    // The library insists on a key. The nulls keep it from sending what the environment holds for OpenAI itself.
-    apiKey: key || "none",
-    defaultHeaders: key ? {} : { Authorization: null },
-    adminAPIKey: null,
-    organization: null,
-    project: null,
+    // The library adds headers from OPENAI_* variables, which are meant for some other server and may hold its keys.
+    fetch(input, init) {
+      const headers = new Headers([...new Headers(init?.headers)].filter(([name]) => PLAIN_HEADERS.includes(name)));
+      if (key) headers.set("authorization", `Bearer ${key}`);
+      return fetch(input, { ...init, headers });
+    },
+    // It insists on one.
+    apiKey: "none",
     maxRetries: 0,
     logLevel: "off",
   });
