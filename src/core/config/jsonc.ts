@@ -1,4 +1,4 @@
-import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from "jsonc-parser";
+import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 
 const OPTIONS = { allowTrailingComma: true, allowEmptyContent: true };
 
@@ -34,4 +34,19 @@ export function locate(text: string, path: readonly PropertyKey[]): Position {
     if (node) return positionAt(text, (node.parent?.type === "property" ? node.parent : node).offset);
   }
   return { line: 1, column: 1 };
+}
+
+/** The keys that stand in their object for a second time. Parsing keeps only the last value of each. */
+export function repeatedKeys(text: string): { path: string[]; line: number }[] {
+  const repeated: { path: string[]; line: number }[] = [];
+  const open: Set<string>[] = [];
+  visit(text, {
+    onObjectBegin: () => void open.push(new Set()),
+    onObjectEnd: () => void open.pop(),
+    onObjectProperty(key, _offset, _length, line, _column, parent) {
+      if (open.at(-1)?.has(key)) repeated.push({ path: [...parent().map(String), key], line: line + 1 });
+      open.at(-1)?.add(key);
+    },
+  });
+  return repeated;
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { describeIssue } from "../arguments.ts";
 import { isObject, type JsonObject, objectIn } from "../json.ts";
 import { didYouMean } from "../nearest.ts";
-import { locate, parseJsonc } from "./jsonc.ts";
+import { locate, parseJsonc, repeatedKeys } from "./jsonc.ts";
 import { type Config, configSchema, type ServerEntry, serverSchema } from "./schema.ts";
 
 type Path = readonly PropertyKey[];
@@ -62,16 +62,22 @@ export function checkServerEntry(entry: unknown): { path: Path; message: string 
   return message ? { path: [], message } : undefined;
 }
 
+const isWithin = (path: Path, parent: Path): boolean => parent.every((key, index) => String(key) === path[index]);
+const writtenTwice = (path: Path): string => `"${String(path.at(-1))}" is written twice. Merge the two.`;
+
+type Repeats = ReturnType<typeof repeatedKeys>;
+
 /** Takes bad server entries out of `scope`, so that they do not spoil the rest. */
-function dropBadServers(text: string, scope: unknown, project?: string): ConfigProblem[] {
+function dropBadServers(text: string, repeats: Repeats, scope: unknown, project?: string): ConfigProblem[] {
   const servers = isObject(scope) && isObject(scope.mcpServers) ? scope.mcpServers : {};
   return Object.entries(servers).flatMap(([server, entry]): ConfigProblem[] => {
-    const problem = checkServerEntry(entry);
+    const path = [...(project === undefined ? [] : ["projects", project]), "mcpServers", server];
+    const repeat = repeats.find((one) => isWithin(one.path, path));
+    const problem = repeat ? { path: [], message: writtenTwice(repeat.path) } : checkServerEntry(entry);
     if (!problem) return [];
     delete servers[server];
-    const path = [...(project === undefined ? [] : ["projects", project]), "mcpServers", server, ...problem.path];
-    const message = `Server "${server}": ${problem.message}`;
-    return [{ effect: "entry", line: locate(text, path).line, message, server, project }];
+    const { line } = repeat ?? locate(text, [...path, ...problem.path]);
+    return [{ effect: "entry", line, message: `Server "${server}": ${problem.message}`, server, project }];
   });
 }
 
@@ -107,13 +113,19 @@ export function loadConfig(text: string, lastGood?: LoadedConfig): LoadedConfig 
   const root = parsed.value ?? {};
   if (!isObject(root)) return refuseConfig(1, "The file must hold one JSON object.", lastGood);
 
-  const ignored = [...unknownKeys(configSchema, root, [])].map(
+  const unknown = [...unknownKeys(configSchema, root, [])];
+  // A block pasted below one of the same name would otherwise do away with it, deny rules and all. "//" may repeat.
+  const repeats = repeatedKeys(text).filter(({ path }) => !unknown.some(([key]) => isWithin(path, key)));
+  const general = repeats.find(({ path }) => path.slice(path[0] === "projects" ? 2 : 0, -1)[0] !== "mcpServers");
+  if (general) return refuseConfig(general.line, writtenTwice(general.path), lastGood);
+
+  const ignored = unknown.map(
     ([path, message]): ConfigProblem => ({ effect: "ignored", line: locate(text, path).line, message }),
   );
   const projects: JsonObject = objectIn(root.projects);
   const entries = [
-    ...dropBadServers(text, root),
-    ...Object.entries(projects).flatMap(([project, scope]) => dropBadServers(text, scope, project)),
+    ...dropBadServers(text, repeats, root),
+    ...Object.entries(projects).flatMap(([project, scope]) => dropBadServers(text, repeats, scope, project)),
   ];
   const { data, error } = configSchema.safeParse(root, { reportInput: true });
   if (data) return { config: data, problems: [...entries, ...ignored, ...missingFallbacks(text, data, entries)] };

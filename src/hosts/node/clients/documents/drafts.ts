@@ -59,9 +59,14 @@ export class Drafts {
 
   /** Removes keys of the object at `path`, and gives the value of each as it was written. */
   take(file: string, path: Path, keys: string[]): (string | undefined)[] {
-    const { text, sources } = structureOf(file).take(this.#open(file).text, path, keys);
+    let sources: (string | undefined)[] = [];
+    const take = (text: string): string => {
+      const taken = structureOf(file).take(text, path, keys);
+      sources = taken.sources;
+      return taken.text;
+    };
     const gone = (root: unknown): boolean => keys.every((key) => valueAt(root, [...path, key]) === undefined);
-    this.#edit(file, path, () => text, gone);
+    this.#edit(file, path, take, gone);
     return sources;
   }
 
