@@ -15,14 +15,14 @@ const ROMAN = Object.entries({
   iv: 4,
   i: 1,
 });
-const LEVELS = 9;
+export const LEVELS = 9;
 
 function roman(count: number): string {
   const [letters, worth] = ROMAN.find(([, value]) => value <= count) ?? [];
   return worth ? letters + roman(count - worth) : "";
 }
 
-function spell(count: number, format = "decimal"): string {
+export function spell(count: number, format = "decimal"): string {
   if (format === "decimalZero") return String(count).padStart(2, "0");
   if (!/^(?:lower|upper)(?:Letter|Roman)$/.test(format) || !(count >= 1 && count < 4000)) return String(count);
   const lower = format.endsWith("Roman")

@@ -9,8 +9,6 @@ const SKIPPED = new Set(["Fallback", "moveFrom", "tabs", "pPrChange", "rPr", "tr
 const NOTES = new Set(["footnote", "endnote", "comment"]);
 /** The parts beside the body, in the order in which they are shown. */
 const BESIDE = ["footnotes", "endnotes", "comments", "header", "footer"];
-/** Beside text, a picture smaller than this is taken for a logo or a signature. */
-const LOGO_BYTES = 15_000;
 
 function markOf(name: string, { id, author, date }: Attributes, numbering: Numbering): string {
   const who = author ? ` by ${author}${date ? `, ${date.slice(0, 10)}` : ""}` : "";
@@ -72,11 +70,6 @@ export function readDocx(zip: Package, main: string, meter: Meter): Reading {
       .map((text) => (kind.endsWith("s") ? text : `[${kind}] ${text}`)),
   );
   const texts = [[body, ...new Set(beside)].join("\n\n").trim()];
-  // A pasted scan or screenshot becomes an item, which searches list as unread and the model can look at.
-  const pictures = relations.filter(({ type }) => type === "image");
-  const attachments = pictures.flatMap(({ part }) => {
-    const bytes = zip.unpack(part);
-    return bytes && (!body || bytes.length >= LOGO_BYTES) ? [{ filename: part.replace(/.*\//, ""), bytes }] : [];
-  });
-  return { texts, attachments, mediaType: MEDIA_TYPE };
+  const pictures = relations.filter(({ type }) => type === "image").map(({ part }) => part);
+  return { texts, attachments: zip.pictures(pictures, body !== ""), mediaType: MEDIA_TYPE };
 }

@@ -67,7 +67,7 @@ export function identify(head: Uint8Array, filename: string): Format {
   if (signed) return signed[1];
   if (isMail(start, extension)) return { kind: "mail", mediaType: "message/rfc822" };
   if (extension === "pdf" && start.includes("%PDF-")) return PDF;
-  const misnamed: Verdict | undefined = ["pdf", "docx", "xlsx"].includes(extension)
+  const misnamed: Verdict | undefined = ["pdf", "docx", "xlsx", "odt", "ods"].includes(extension)
     ? { status: "damaged", reason: `It is not the ${extension.toUpperCase()} file that its name says.` }
     : undefined;
   if (isBinary(start)) {

@@ -3,11 +3,13 @@ import { Parser } from "htmlparser2";
 import { SpineError } from "../../../core/errors.ts";
 import type { Capacity } from "../../../core/limits.ts";
 import { MB } from "../../../core/limits.ts";
-import { overLimit } from "./reading.ts";
+import { type Attachment, overLimit } from "./reading.ts";
 
 const SLICE_BYTES = MB;
 /** Real documents shrink some thirty times at most. */
 const BOMB_RATIO = 200;
+/** Beside text, a picture smaller than this is taken for a logo or a signature. */
+const LOGO_BYTES = 15_000;
 
 export type Attributes = Record<string, string>;
 
@@ -27,7 +29,7 @@ export interface Relation {
 
 const local = (name: string): string => name.slice(name.indexOf(":") + 1);
 
-/** A zip of XML parts, as Word and Excel write. */
+/** A zip of XML parts, as Word, Excel and LibreOffice write. */
 export class Package {
   readonly #bytes: Uint8Array;
   readonly #capacity: Capacity;
@@ -85,6 +87,15 @@ export class Package {
 
   require(part: string, visitor: XmlVisitor): void {
     if (!this.visit(part, visitor)) throw new Error(`${part} is missing.`);
+  }
+
+  /** A pasted scan or screenshot becomes an item, which searches list as unread and the model can look at. */
+  pictures(parts: string[], besideText: boolean): Attachment[] {
+    return parts.flatMap((part) => {
+      const bytes = this.unpack(part);
+      const wanted = bytes && (!besideText || bytes.length >= LOGO_BYTES);
+      return wanted ? [{ filename: part.replace(/.*\//, ""), bytes }] : [];
+    });
   }
 
   /** The parts that this one refers to; for "", those of the package itself. */
