@@ -24,6 +24,15 @@ async function start() {
 
 const longText = (lines: number) => Array.from({ length: lines }, (_, at) => `Entry ${at} of the diary\n`).join("");
 
+test("base64 may be broken into lines, but plain text is not taken for it", async () => {
+  const { data } = await connect(new Scratch());
+  const { id: case_id } = await data("case_create", { title: "Deposit", case_type: "general" });
+  const ingest = (content: string) => data("evidence_ingest", { case_id, filename: "note.txt", content });
+  const [{ id }] = (await ingest("VGhlIGJvaWxl\r\nciBmYWlsZWQu\n")).items;
+  expect((await data("evidence_read", { id })).text).toBe("The boiler failed.");
+  expect((await ingest("It was cold then")).error.type).toBe("validation");
+});
+
 test("a folder is taken in order with progress, past a bad file, and another process finds it", async () => {
   const { scratch, folder, client, case_id } = await start();
   const files = { "a.txt": "The deposit was kept.", "b.pdf": "%PDF-1.4 cut", "c.txt": "The deposit was kept." };

@@ -4,7 +4,12 @@ import * as z from "zod";
 export const sourceArguments = {
   path: z.string().min(1).optional().describe("A file or folder"),
   url: z.string().min(1).optional(),
-  content: z.base64().optional(),
+  // `base64` and mail programs break their output into lines.
+  content: z
+    .string()
+    .overwrite((text) => text.replace(/[\r\n]/g, ""))
+    .check(z.base64())
+    .optional(),
   filename: z.string().min(1).optional().describe("With content"),
   upload: z.string().min(1).optional().describe("An id from /api/uploads"),
 };
