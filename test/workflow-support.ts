@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { vi } from "vitest";
+import { openTestHub } from "./support/hub.ts";
 import { ROOT, Scratch } from "./support/scratch.ts";
 
 // These tests wait out leases and start process after process, which a busy machine makes many times slower.
@@ -35,3 +36,11 @@ export const write = step("l__write");
 export const read = step("l__read");
 
 export const statuses = (run: { steps: { status: string }[] }) => run.steps.map(({ status }) => status);
+
+/** A hub in this process, on such a home. */
+export function ledgerHub(config?: object, entry?: object, options?: object) {
+  const home = ledgerHome(config, entry);
+  const hub = openTestHub(home.scratch, options);
+  const run = (steps: object[], more = {}, caller?) => hub.data("workflow_run", { steps, ...more }, caller);
+  return { ...home, ...hub, run };
+}

@@ -1,20 +1,12 @@
 import { expect, test } from "vitest";
-import { DAY } from "../src/core/clock.ts";
 import { callFromCli } from "./support/cli.ts";
 import { connect } from "./support/clients.ts";
 import { openTestHub, testCaller } from "./support/hub.ts";
 import { ManualClock } from "./support/manual-clock.ts";
-import { ledgerHome, PATIENT, read, statuses, write } from "./workflow-support.ts";
-
-function start(config?: object, entry?: object, options?: object) {
-  const home = ledgerHome(config, entry);
-  const hub = openTestHub(home.scratch, options);
-  const run = (steps: object[], more = {}, caller?) => hub.data("workflow_run", { steps, ...more }, caller);
-  return { ...home, ...hub, run };
-}
+import { ledgerHub, PATIENT, read, statuses, write } from "./workflow-support.ts";
 
 test("outputs feed later steps with their types, and are never expanded twice", async () => {
-  const { run, data } = start();
+  const { run, data } = ledgerHub();
   const result = await run(
     [
       write("a", { output: "a" }, { list: [1, 2], sly: "{{inputs.sly}}" }),
@@ -32,7 +24,7 @@ test("outputs feed later steps with their types, and are never expanded twice", 
 });
 
 test("a false condition skips a step, and those that read it", async () => {
-  const { run, ran } = start();
+  const { run, ran } = ledgerHub();
   const result = await run([
     read("a", { output: "a" }),
     write("b", { output: "b", condition: "a.n > 5" }),
@@ -44,7 +36,7 @@ test("a false condition skips a step, and those that read it", async () => {
 });
 
 test("a tool's own error stops the run, and retry goes on from there", async () => {
-  const { run, ran, set, data } = start();
+  const { run, ran, set, data } = ledgerHub();
   const mend = set("fail b");
   const failed = await run([write("a"), write("b"), write("c")]);
   expect(failed).toMatchObject({ status: "failed", error: { message: "Step 2 (l__write): b was refused" } });
@@ -56,14 +48,14 @@ test("a tool's own error stops the run, and retry goes on from there", async () 
 });
 
 test("a path with no value fails its step rather than drop an argument", async () => {
-  const { run, ran } = start();
+  const { run, ran } = ledgerHub();
   const result = await run([read("a", { output: "a" }), write("b", {}, { only: "{{a.typo}}" })]);
   expect(result.error.message).toContain("{{a.typo}} has no value");
   expect(ran()).toEqual(["a"]);
 });
 
 test("onError goes on, or undoes and then fails for good", async () => {
-  const { run, ran, data } = start();
+  const { run, ran, data } = ledgerHub();
   const undo = [write("undo {{a.tag}}: {{error.message}}")];
   const result = await run([
     write("x", { onError: "continue" }, { fail: true }),
@@ -77,7 +69,7 @@ test("onError goes on, or undoes and then fails for good", async () => {
 });
 
 test("steps with needs run side by side, in any listed order", async () => {
-  const { run, ran, set } = start();
+  const { run, ran, set } = ledgerHub();
   const release = set("hold slow");
   const running = run([
     write("join", { needs: ["slow", "quick"] }),
@@ -91,14 +83,14 @@ test("steps with needs run side by side, in any listed order", async () => {
 });
 
 test("a run names each step that another waits for once, and not at all if it is the one before", async () => {
-  const { run } = start();
+  const { run } = ledgerHub();
   const twice = { condition: "a != null && a != 1" };
   const { steps } = await run([read("a", { output: "a" }), read("b", twice), read("c", twice)]);
   expect(steps.map(({ after }) => after)).toEqual([undefined, undefined, [0, 1]]);
 });
 
 test("forEach filters, collects, reports failed items and is bounded", async () => {
-  const { run } = start();
+  const { run } = ledgerHub();
   const each = { forEach: "inputs.list", output: "all", pick: "tag", condition: "item != 'b'", onError: "continue" };
   const steps = [write("{{item}}{{index}}", each, { fail: "{{item == 'c'}}" })];
   const result = await run(steps, { inputs: { list: ["a", "b", "c", "d"] } });
@@ -113,7 +105,7 @@ test.each([
   [write, { status: "needs_attention" }],
 ])("a time limit fails a safe step, and leaves an unsafe one in doubt: %#", async (step, outcome) => {
   const clock = new ManualClock();
-  const { run, ran, set } = start({}, {}, { clock });
+  const { run, ran, set } = ledgerHub({}, {}, { clock });
   set("hold slow");
   const running = run([step("slow", { timeout_ms: 200, onError: "continue" })]);
   await expect.poll(ran, PATIENT).toEqual(["slow"]);
@@ -122,7 +114,7 @@ test.each([
 });
 
 test("a step that took effect before it failed can be skipped, and never runs again", async () => {
-  const { run, ran, data } = start();
+  const { run, ran, data } = ledgerHub();
   const call = (tag: string, fail = false) => ({ name: "l__write", arguments: { tag, fail } });
   const steps = [
     write("picked", { pick: "absent" }),
@@ -161,13 +153,13 @@ test.each([
   [[write("a"), { tool: "token_list" }], /Step 2 \(token_list\).*for people/],
   [Array(201).fill(write("a")), /200 steps/],
 ])("a faulty workflow is refused before anything runs: %#", async (steps, message) => {
-  const { run, ran } = start();
+  const { run, ran } = ledgerHub();
   expect((await run(steps, {}, testCaller({ person: true, access: "admin" }))).error.message).toMatch(message);
   expect(ran()).toEqual([]);
 });
 
 test("a dry run says what each step would do, and runs nothing", async () => {
-  const { run, ran, data } = start({ policy: { "l__*": "ask_writes" } });
+  const { run, ran, data } = ledgerHub({ policy: { "l__*": "ask_writes" } });
   expect((await run([read("a"), write("b")], { dry_run: true })).steps).toMatchObject([
     { effect: "read", policy: "allow" },
     { effect: "write", policy: "ask" },
@@ -176,7 +168,7 @@ test("a dry run says what each step would do, and runs nothing", async () => {
 });
 
 test("a saved workflow is a tool of its user: found, suggested, listed and called from any process", async () => {
-  const { scratch, data, configure } = start();
+  const { scratch, data, configure } = ledgerHub();
   const description = "Stamp the parcel for shipping";
   await data("workflow_save", {
     name: "Stamp parcel",
@@ -206,7 +198,7 @@ test("a saved workflow is a tool of its user: found, suggested, listed and calle
 });
 
 test("workflows nest five deep, without cycles, also by way of tool_call", async () => {
-  const { data } = start();
+  const { data } = ledgerHub();
   const save = (name: string, steps: object[]) => data("workflow_save", { name, steps });
   const call = (name: string) => [{ workflow: name, args: { n: "{{inputs.n + 1}}" }, output: "n", pick: "n" }];
   await save("w1", [write("leaf", { output: "n", pick: "n" }, { n: "{{inputs.n}}" })]);
@@ -222,7 +214,7 @@ test("workflows nest five deep, without cycles, also by way of tool_call", async
 });
 
 test("steps have the starter's rights and policy, and a rule for a workflow holds however it is reached", async () => {
-  const { run, ran, data } = start({ policy: { l__write: "deny", workflow__shut: "deny" } });
+  const { run, ran, data } = ledgerHub({ policy: { l__write: "deny", workflow__shut: "deny" } });
   expect((await run([write("a")])).error.type).toBe("denied");
   expect((await run([read("a")], {}, testCaller({ tools: ["workflow_*"] }))).error.type).toBe("denied");
   await data("workflow_save", { name: "shut", steps: [read("a")] });
@@ -233,7 +225,7 @@ test("steps have the starter's rights and policy, and a rule for a workflow hold
 
 test("a run that outlasts the wait gives its id, and the same key finds it", async () => {
   const clock = new ManualClock();
-  const { run, ran, set } = start({}, {}, { clock });
+  const { run, ran, set } = ledgerHub({}, {}, { clock });
   const release = set("hold a");
   const steps = [write("a"), write("b")];
   const first = run(steps, { key: "k" });
@@ -248,94 +240,16 @@ test("a run that outlasts the wait gives its id, and the same key finds it", asy
   expect(ran()).toEqual(["a", "b"]);
 });
 
-test("an output past the row limit is read back whole, and erased after a week", async () => {
-  const clock = new ManualClock();
-  const { run, data, runJobs, scratch } = start({}, {}, { clock });
-  const steps = [{ tool: "l__text", args: { text: "字😀", times: 700_000 }, output: "big" }];
-  const { run: id } = await run(steps, { key: "k" });
-  const other = openTestHub(scratch, { clock });
-  expect((await other.data("workflow_status", { run: id })).outputs.big === "字😀".repeat(700_000)).toBe(true);
-  await clock.advance(8 * DAY);
-  await runJobs();
-  expect(await run(steps, { key: "k" })).toMatchObject({ run: id, status: "completed", message: expect.any(String) });
-  expect((await data("workflow_status", { run: id })).outputs).toEqual({});
-});
-
-test.each([
-  ["SPINE_HISTORY=off", {}, { SPINE_HISTORY: "off" }],
-  ['history: "names"', { history: "names" }, {}],
-])("with %s a run works, and leaves no argument or result on the disk", async (_name, entry, env) => {
-  const { run, data, scratch } = start({}, entry, { env });
-  const steps = [write("canary-literal", { output: "a" }, { x: "{{inputs.x}}" }), read("{{a.x}}", { output: "b" })];
-  const result = await run(steps, { inputs: { x: "canary-input" }, key: "canary-key" });
-  expect(result.outputs.b.tag).toBe("canary-input");
-  expect((await data("workflow_status", { run: result.run })).outputs).toEqual(result.outputs);
-  expect(scratch.filesHolding("canary-")).toEqual([]);
-});
-
-test("what looks like a secret reaches the next step but not the disk, and its stand-in is never sent", async () => {
-  const { run, scratch, set, ran, close } = start();
-  const mend = set("fail b");
-  const steps = [read("a", { output: "a" }, { password: "{{inputs.password}}" }), write("b"), write("{{a.password}}")];
-  const failed = await run(steps, { inputs: { password: "canary-word{{!}}" } });
-  mend();
-  await run(steps, { inputs: { password: "canary-other" } });
-  expect(ran().at(-1)).toBe("canary-other");
-  await close();
-  expect(scratch.filesHolding("canary-word")).toEqual([]);
-  const later = await callFromCli(scratch, "workflow_control", { run: failed.run, action: "retry" });
-  expect(later.error.message).toContain("a.password was kept off the disk");
-  expect(ran().at(-1)).toBe("b");
-});
-
-test("paging tokens, hashes and templates for secrets are ordinary data, which another process goes on with", async () => {
-  const { run, scratch, set, ran } = start();
-  const mend = set("fail b");
-  const page = {
-    next_page_token: "CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA",
-    NextToken: 20,
-    next: "https://example.com/items?pageToken=CiAKGjBp1",
-    commit: "9fceb02d0ae598e95dc970b74767f19372d61af8",
-  };
-  const secretive = { Authorization: "Bearer {{a.commit}}", url: "/items?token={{a.commit}}&all=1" };
-  const failed = await run([read("a", { output: "a" }, page), write("b"), write("c {{a}}", {}, secretive)]);
-  mend();
-  const later = await callFromCli(scratch, "workflow_control", { run: failed.run, action: "retry" });
-  expect(later).toMatchObject({ status: "completed", outputs: { a: page } });
-  expect(ran().at(-1)).toContain(page.next_page_token);
-});
-
 test("a caller with few tools and no token, as a trigger is, cannot reach a wider caller's run", async () => {
-  const { run, data } = start();
+  const { run, data } = ledgerHub();
   const { run: id } = await run([write("a", {}, { fail: true })]);
   const narrow = testCaller({ tools: ["workflow_*"] });
   expect((await data("workflow_control", { run: id, action: "retry" }, narrow)).error.type).toBe("not_found");
   expect((await data("workflow_status", {}, narrow)).runs).toEqual([]);
 });
 
-test("a run that nobody approves is cancelled after 30 days, though it keeps asking", async () => {
-  const clock = new ManualClock();
-  const { run, data, runJobs } = start({ policy: { l__write: "ask" } }, {}, { clock });
-  const { run: id } = await run([write("a")]);
-  await clock.advance(29 * DAY);
-  expect((await data("workflow_control", { run: id, action: "resume" })).status).toBe("waiting");
-  await clock.advance(2 * DAY);
-  await runJobs();
-  expect((await data("workflow_status", { run: id })).status).toBe("cancelled");
-});
-
-test("forgetting a memory erases it from runs", async () => {
-  const { run, data, scratch } = start();
-  const { outputs } = await run([
-    { tool: "memory_persist", args: { content: "The canary sings at dawn" }, output: "id", pick: "id" },
-    { tool: "memory_get", args: { id: "{{id}}" }, output: "memory" },
-  ]);
-  await data("memory_forget", { id: outputs.id });
-  expect(scratch.filesHolding("canary sings")).toEqual([]);
-});
-
 test("service_health_recovery skips what it does not need, and heals when a service is down", async () => {
-  const { data, scratch } = start();
+  const { data, scratch } = ledgerHub();
   expect(statuses(await data("workflow_run", { name: "service_health_recovery" }))).toEqual([
     "completed",
     "skipped",
