@@ -11,7 +11,8 @@ RUN apt-get update \
   && rm -rf /var/lib/apt/lists/* \
   && install --directory --owner=node --group=node --mode=700 /data \
   && ln -s /spine/dist/spine.js /usr/local/bin/spine
-COPY --from=build /spine/package.json /spine/
+COPY --from=build /spine/package.json /spine/LICENSE /spine/
+COPY --from=build /spine/examples /spine/examples
 COPY --from=build /spine/node_modules /spine/node_modules
 COPY --from=build /spine/dist /spine/dist
 
