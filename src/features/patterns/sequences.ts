@@ -1,5 +1,5 @@
 import type { RequestContext } from "../../core/call.ts";
-import { findChains } from "./chains.ts";
+import { type Chain, findChains } from "./chains.ts";
 import { readHistory } from "./history.ts";
 import { pace } from "./pace.ts";
 import type { PatternParts } from "./parts.ts";
@@ -15,16 +15,23 @@ export interface LearnedSequence extends Sequence {
   runs: { session: string; calls: string[] }[];
 }
 
+/** The last place in each of the first runs. */
+function latestPlaces(places: Chain["places"]): [run: number, start: number][] {
+  const latest = new Map<number, number>();
+  for (const [run, start] of places) if (latest.set(run, start).size > RUNS_KEPT) break;
+  return [...latest].slice(0, RUNS_KEPT);
+}
+
 /** The chains of successful calls that recur in the caller's history, among the tools that the caller can use here. */
 export async function learnedSequences(
   parts: PatternParts,
   { caller, signal }: RequestContext,
 ): Promise<LearnedSequence[]> {
   const pause = pace(parts.host, signal);
-  const usable = new Set(parts.catalogue.usable(caller).map(({ name }) => name));
+  const usable = parts.catalogue.usable(caller).map(({ name }) => name);
+  const steps = new Set(usable.filter((name) => !WAYFINDING.test(name)));
   const past = await readHistory(parts, caller.user, pause, {}, (call) => call);
-  for (const session of past)
-    session.calls = session.calls.filter(({ tool, ok }) => ok && usable.has(tool) && !WAYFINDING.test(tool));
+  for (const session of past) session.calls = session.calls.filter(({ tool, ok }) => ok && steps.has(tool));
   const chains = await findChains(
     past.map(({ calls }) => calls.map(({ tool }) => tool)),
     pause,
@@ -32,7 +39,7 @@ export async function learnedSequences(
   return chains.map(({ places, ...chain }) => ({
     ...chain,
     source: "history",
-    runs: [...new Map(places)].slice(0, RUNS_KEPT).flatMap(([run, start]) => {
+    runs: latestPlaces(places).flatMap(([run, start]) => {
       const session = past[run];
       const calls = session?.calls.slice(start, start + chain.tools.length).map(({ id }) => id) ?? [];
       return session ? [{ session: session.id, calls }] : [];
