@@ -42,6 +42,15 @@ test("names that differ only in a sign or in capitals stay apart", () => {
   expect(terms("C, C++ and C# for us in the US")).toEqual(["c", "c++", "c#", "us"]);
 });
 
+test("a text's terms are the same when another script follows it", () => {
+  const unit = fc.oneof(fc.string({ unit: "binary-ascii", maxLength: 3 }), fc.constantFrom(..."aB1 ’£€–…‧\ufeff+#"));
+  fc.assert(
+    fc.property(fc.string({ unit, maxLength: 30 }), (text) => {
+      expect(terms(`${text} 猫`)).toEqual([...terms(text), "猫"]);
+    }),
+  );
+});
+
 test("no term is empty", () => {
   fc.assert(fc.property(fc.string({ unit: "binary" }), (text) => !terms(text).includes("")));
 });

@@ -7,10 +7,12 @@ export const UNSPACED = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao",
   .join("")
   .concat("ー");
 const LETTER = `(?:(?![${UNSPACED}])[\\p{L}\\p{N}][\\p{M}\\u00ad\\u200c\\u200d]*)`;
-const TOKEN = new RegExp(
-  `((?:(?=[\\p{L}\\p{N}])[${UNSPACED}]\\p{M}*)+)|${LETTER}+(?:['’]${LETTER}+)*(?:(?:\\+\\+|#)(?!\\w))?|[\\p{Emoji_Presentation}\\p{Extended_Pictographic}]`,
-  "gu",
-);
+const wordOf = (letter: string): string => `${letter}+(?:['’]${letter}+)*(?:(?:\\+\\+|#)(?!\\w))?`;
+const TOKEN = `((?:(?=[\\p{L}\\p{N}])[${UNSPACED}]\\p{M}*)+)|${wordOf(LETTER)}|[\\p{Emoji_Presentation}\\p{Extended_Pictographic}]`;
+// Unicode's classes take milliseconds to compile, and text of ASCII and common punctuation has no need of them.
+const NOT_PLAIN = /[^\s -~£€‐-‧]/;
+const PLAIN_TOKEN = new RegExp(wordOf("[A-Za-z\\d]"), "g");
+let anyToken: RegExp | undefined;
 const CHARACTER = /\P{M}\p{M}*/gu;
 const HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|['’]/u;
 const CONTRACTION = /^\p{L}+n['’]t$|['’](?:s|d|m|re|ve|ll)$/iu;
@@ -42,12 +44,18 @@ function termOf(word: string): string[] {
   return [folded.replace(CYRILLIC_ENDING, "").replace(/(?<=^\d+)(?:st|nd|rd|th)$/, "")];
 }
 
+function tokenPattern(text: string): RegExp {
+  if (!NOT_PLAIN.test(text)) return PLAIN_TOKEN;
+  anyToken ??= new RegExp(TOKEN, "gu");
+  return anyToken;
+}
+
 const remembered = new Map<string, string[]>();
 
 function termsOfWord(word: string): string[] {
   let found = remembered.get(word);
   if (!found) {
-    const parts = /^[A-Z]?[a-z]+$/.test(word) ? [word] : word.replace(CONTRACTION, "").split(HUMP);
+    const parts = /^[A-Z]?[a-z\d]+$/.test(word) ? [word] : word.replace(CONTRACTION, "").split(HUMP);
     // The whole word too, so that "github" finds "GitHub".
     found = (parts.length > 1 ? [...parts, parts.join("")] : parts).flatMap(termOf);
     if (remembered.size >= REMEMBERED_WORDS) remembered.clear();
@@ -66,7 +74,7 @@ export function terms(text: string): string[] {
     .normalize("NFKC")
     .replace(THOUSANDS, (number) => number.replaceAll(",", ""))
     .replace(LOOSELY_JOINED, (word) => `${word} ${word.replace(/[-.]/, "").toLowerCase()}`);
-  for (const [token, unspaced] of spelled.matchAll(TOKEN)) {
+  for (const [token, unspaced] of spelled.matchAll(tokenPattern(spelled))) {
     if (unspaced === undefined) {
       found.push(...termsOfWord(token.length > LONGEST_WORD ? [...token].slice(0, LONGEST_WORD).join("") : token));
       continue;

@@ -1,12 +1,16 @@
 import type { Database } from "../../core/database.ts";
 import { fold, UNSPACED } from "../../text/terms.ts";
 
-const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])+`, "gu");
+const WORD = `[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])+`;
 const LONGEST_NAME_WORDS = 8;
 const WORDS_READ = 1000;
 
+// Slow to compile, so not at every start.
+let word: RegExp | undefined;
+
 function wordsOf(text: string): string[] {
-  return fold(text).match(WORD) ?? [];
+  word ??= new RegExp(WORD, "gu");
+  return fold(text).match(word) ?? [];
 }
 
 export function linkEntities(db: Database, scope: number, memory: number, names: string[]): void {
@@ -19,6 +23,8 @@ export function linkEntities(db: Database, scope: number, memory: number, names:
 /** The entities of these scopes that the text names in full, whatever its letter case, accents and punctuation. */
 export function entitiesNamedIn(db: Database, scopes: number[], text: string): string[] {
   const any = "SELECT 1 FROM memory_entities WHERE scope = ? LIMIT 1";
+  const held = scopes.filter((scope) => db.get(any, scope));
+  if (held.length === 0) return [];
   const words = wordsOf(text.slice(0, 10 * WORDS_READ)).slice(0, WORDS_READ);
   const phrases = words.flatMap((_, start) =>
     words.slice(start, start + LONGEST_NAME_WORDS).map((_, more) => words.slice(start, start + more + 1).join(" ")),
@@ -26,8 +32,6 @@ export function entitiesNamedIn(db: Database, scopes: number[], text: string): s
   const sql = `SELECT name FROM (
       SELECT (SELECT name FROM memory_entities WHERE scope = ? AND words = value LIMIT 1) AS name FROM json_each(?))
     WHERE name IS NOT NULL`;
-  const named = scopes
-    .filter((scope) => db.get(any, scope))
-    .flatMap((scope) => db.all<{ name: string }>(sql, scope, JSON.stringify(phrases)));
+  const named = held.flatMap((scope) => db.all<{ name: string }>(sql, scope, JSON.stringify(phrases)));
   return [...new Set(named.map(({ name }) => name))];
 }
