@@ -55,7 +55,8 @@ test("scanned pages are unread until each has been looked at and transcribed", a
   const turned = await imageOf({ id, page: 3 });
   expect([turned.width, turned.data[4 * 1799] < 30, turned.data.at(-4) > 160]).toEqual([1800, true, true]);
 
-  await data("evidence_annotate", { id, page: 2, text: "The toaster failed." });
+  await data("evidence_annotate", { id, page: 2, text: `${"A long page. ".repeat(1000)}The toaster failed.` });
+  expect((await search("toaster")).hits).toMatchObject([{ id, page: 2 }]);
   await data("evidence_annotate", { id, page: 2, text: "The boiler failed." });
   expect((await search("toaster")).hits).toEqual([]);
   expect(await search("boiler")).toMatchObject({ hits: [{ id, page: 2, model_made: true }], unread: [{ pages: [3] }] });

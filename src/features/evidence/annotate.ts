@@ -2,11 +2,15 @@ import type { CallContext } from "../../core/call.ts";
 import { SpineError } from "../../core/errors.ts";
 import { sha256 } from "../../core/ids.ts";
 import { noteCustody } from "./custody.ts";
+import { termsOfEach } from "./find-terms.ts";
 import type { EvidenceParts } from "./index.ts";
 import { checkPage } from "./read.ts";
 import { existingRow, type Row, unreadPages } from "./rows.ts";
 import { findTerms } from "./tasks.ts";
 import { piecesOf, removeParts, storeParts } from "./text-store.ts";
+
+// A page or two take less time than starting a thread.
+const OFFLOADED_CHARS = 10_000;
 
 /** Stores a transcription beside the item's own text, in place of any earlier one of that page. */
 export async function annotate(
@@ -24,7 +28,7 @@ export async function annotate(
   const scans: number[] = JSON.parse(row.scans);
   const page = row.pages ? (given.page ?? (scans.length === 1 ? scans[0] : undefined)) : undefined;
   const texts = [...piecesOf(given.text)];
-  const terms = await host.offload(findTerms, texts, signal);
+  const terms = given.text.length > OFFLOADED_CHARS ? await host.offload(findTerms, texts, signal) : termsOfEach(texts);
   return db.transaction(() => {
     let { text_status } = existingRow(db, id);
     const earlier = "SELECT id FROM evidence_text WHERE item = ? AND page = ? AND model_made = 1";

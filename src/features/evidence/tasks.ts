@@ -13,14 +13,9 @@ export const decodeBlock: CpuTask<Uint8Array, string> = {
   run: async (bytes) => (await import("../../core/decode-text.ts")).decodeText(bytes).replace(/\r\n?/g, "\n"),
 };
 
-/** Each text's terms with spaces between, which crosses threads far quicker than a list. */
 export const findTerms: CpuTask<string[], string[]> = {
   name: "evidence.find-terms",
-  async run(texts) {
-    const { terms } = await import("../../text/terms.ts");
-    // A word broken at the end of a line is found whole as well as by its halves.
-    return texts.map((text) => terms(text.replace(/(?<!\p{L})(\p{L}+)[-\u00ad]\n(\p{Ll}+)/gu, "$1$2 $1 $2")).join(" "));
-  },
+  run: async (texts) => (await import("./find-terms.ts")).termsOfEach(texts),
 };
 
 export const drawPicture: CpuTask<PictureInput, Picture> = {
