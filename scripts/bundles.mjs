@@ -10,6 +10,7 @@ const bundle = (input, dir, output) => ({
   input,
   platform: "node",
   tsconfig: false,
+  checks: { bundlerTimings: false },
   external: ["better-sqlite3"],
   transform: { target: "node20.19" },
   resolve: {
