@@ -4,7 +4,7 @@ import { casual } from "chrono-node";
 import nlp from "compromise";
 import { type Label, readPassages } from "./analysis-labels.ts";
 import { type Answer, score } from "./analysis-score.ts";
-import { BIN, percentile, rawClient, scratchHome, timed } from "./harness.ts";
+import { BIN, peakMemory, percentile, rawClient, scratchHome, timed } from "./harness.ts";
 
 const KINDS = "person org place amount date citation statute docket obligation deadline relationship".split(" ");
 const parts = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));
@@ -77,7 +77,7 @@ async function speed() {
     .map(({ text }) => text)
     .join("\n\n")}\n\n`;
   console.log(`\nFirst call: ${(await timed(() => analyze({ content: prose.slice(0, 1000) }))).toFixed(0)} ms`);
-  console.log("| Text | `quick` | `standard` | compromise and chrono alone |\n|---|---|---|---|");
+  console.log("| Text | `quick` | `standard` | Peak memory | compromise and chrono alone |\n|---|---|---|---|---|");
   for (const [size, chars, runs] of [
     ["1 KB", 1e3, 31],
     ["100 KB", 1e5, 3],
@@ -100,6 +100,7 @@ async function speed() {
     const cells = [
       await median(() => analyze({ content, depth: "quick" })),
       await median(() => analyze({ content })),
+      `${peakMemory(client.pid)} MB`,
       chars <= 1e5 ? await median(async () => libraries(content)) : "not run",
     ];
     console.log(`| ${size} | ${cells.join(" | ")} |`);

@@ -7,7 +7,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import lexicon from "../src/text/lexicon.json" with { type: "json" };
 import { docx, mail, mailbox, paragraph, pdf, xlsx } from "../test/evidence-files.ts";
-import { BIN, percentile, scratchHome, timed } from "./harness.ts";
+import { BIN, peakMemory, percentile, scratchHome, timed } from "./harness.ts";
 
 const MB = 2 ** 20;
 const WORDS = lexicon.map((entry) => entry.split(" ")[0]).sort(() => Math.random() - 0.5);
@@ -78,8 +78,8 @@ async function start(folder: string) {
     });
     busy = false;
     await meanwhile;
-    const peak = Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${transport.pid}/status`, "utf8"))?.[1]) / 1024;
-    console.log(`${label}: ${(ms / 1000).toFixed(1)} s, peak ${peak.toFixed(0)} MB, ${JSON.stringify(statuses)}`);
+    const peak = peakMemory(transport.pid);
+    console.log(`${label}: ${(ms / 1000).toFixed(1)} s, peak ${peak} MB, ${JSON.stringify(statuses)}`);
     console.log(`  ${(processorSeconds() - before).toFixed(1)} s of processor time. Other calls: ${spread(others)}`);
   }
   async function search() {

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -56,6 +56,11 @@ export async function rawClient(args: string[], env: NodeJS.ProcessEnv) {
       await once(child, "exit");
     },
   };
+}
+
+/** The most memory that a process has held, in MB. Linux only. */
+export function peakMemory(pid: number) {
+  return Math.round(Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024);
 }
 
 export function percentile(values: number[], share: number) {

@@ -8,7 +8,8 @@ import { builtInCalls, LEFT_OUT } from "./built-in-calls.ts";
 import { sentence } from "./memory.ts";
 
 const TARGET_MS = 50;
-const SAMPLES = { MCP: 40, REST: 40, CLI: 5 };
+// Of 21 samples or of 40, the p95 is the second slowest.
+const SAMPLES = { MCP: 40, REST: 40, CLI: 21 };
 
 /** Every built-in, on a home with 100,000 calls, 50,000 memories and a case of 200 documents and 2,000 payments. */
 export async function builtIns() {
@@ -62,7 +63,7 @@ export async function builtIns() {
         if (result.error && result.error.type !== "approval_required")
           throw new Error(`${tool.name}: ${result.error.message}`);
       }
-      figures[via].push([tool.name, percentile(times, via === "CLI" ? 0.5 : 0.95)]);
+      figures[via].push([tool.name, percentile(times, 0.95)]);
     }
     starts.push(await timed(() => interfaces.CLI("login_list")));
   }
@@ -75,7 +76,7 @@ export async function builtIns() {
     if (over.length > 0) console.log(via, over.map(([name, ms]) => `${name} ${shown(ms)}`).join(", "));
     const named = own.slice(0, 3).map(([name, ms]) => `\`${name}\` ${shown(ms)} ms`);
     return [
-      `${all.length} built-ins through ${via}, ${via === "CLI" ? `median less a start of ${shown(startMs)} ms` : "p95"}`,
+      `${all.length} built-ins through ${via}, ${via === "CLI" ? `p95 less the median start of ${shown(startMs)} ms (its p95 is ${shown(percentile(starts, 0.95))})` : "p95"}`,
       `${all.length - over.length} under ${TARGET_MS} ms; slowest: ${named.join(", ")}`,
       "",
       "",
