@@ -12,7 +12,9 @@ function absent(error: NodeJS.ErrnoException): undefined {
   return undefined;
 }
 
-async function writeWhole(path: string, suffix: string, bytes: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
+/** A private file that gets its name only when it is whole. */
+export async function writeWhole(path: string, bytes: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
+  const suffix = bytes instanceof Uint8Array ? `.${randomUUID()}.tmp` : PARTIAL;
   await fs.mkdir(dirname(path), { recursive: true, mode: 0o700 });
   try {
     // Streams are originals, which must be on the disk before a row says that they are.
@@ -30,9 +32,9 @@ export function fileBlobs(folder: string): Blobs {
     return join(folder, key);
   };
   return {
-    put: async (key, bytes) => writeWhole(pathOf(key), `.${randomUUID()}.tmp`, bytes),
+    put: async (key, bytes) => writeWhole(pathOf(key), bytes),
     get: (key) => fs.readFile(pathOf(key)).catch(absent),
-    putStream: async (key, bytes) => writeWhole(pathOf(key), PARTIAL, bytes),
+    putStream: async (key, bytes) => writeWhole(pathOf(key), bytes),
     async getStream(key) {
       const file = await fs.open(pathOf(key)).catch(absent);
       // Not Readable.toWeb, which on Node 20 reads up to a gigabyte ahead.

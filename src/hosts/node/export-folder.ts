@@ -1,6 +1,7 @@
-import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { ExportFolder } from "../../core/export-folder.ts";
+import { writeWhole } from "./blobs.ts";
 import type { Home } from "./home.ts";
 
 export function exportFolder(home: Home): ExportFolder {
@@ -8,14 +9,7 @@ export function exportFolder(home: Home): ExportFolder {
   return {
     async save(group, filename, bytes) {
       const path = join(folderOf(group), filename);
-      const partial = `${path}.part`;
-      await mkdir(folderOf(group), { recursive: true, mode: 0o700 });
-      try {
-        await writeFile(partial, bytes, { mode: 0o600, flush: true });
-        await rename(partial, path);
-      } finally {
-        await rm(partial, { force: true });
-      }
+      await writeWhole(path, bytes);
       return path;
     },
     async remove(group, since) {

@@ -3,6 +3,7 @@ import { request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import { isIP, type Socket } from "node:net";
 import { connect as secure } from "node:tls";
+import { withLoginAsHeader } from "../../../core/url-login.ts";
 import { isLoopback } from "../../../interfaces/http/origins.ts";
 
 const isSecure = ({ protocol }: URL): boolean => protocol === "wss:" || protocol === "https:";
@@ -24,10 +25,12 @@ export function proxyFor(url: URL, env: NodeJS.ProcessEnv): string | undefined {
 
 /** A connection to `url` through a proxy, which with TLS sees nothing of what is sent. */
 export async function tunnel(proxy: string, url: URL, timeout: number): Promise<Socket> {
-  const { origin, username, password } = new URL(proxy);
+  const {
+    url: { origin },
+    headers: { authorization },
+  } = withLoginAsHeader(proxy);
   const path = `${url.hostname}:${portOf(url)}`;
-  const login = username && Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64");
-  const headers = { Host: path, ...(login && { "Proxy-Authorization": `Basic ${login}` }) };
+  const headers = { Host: path, ...(authorization && { "Proxy-Authorization": authorization }) };
   const send = origin.startsWith("https:") ? secureRequest : plainRequest;
   const asking = send(origin, { method: "CONNECT", path, timeout, setHost: false });
   asking.on("timeout", () => asking.destroy(new Error("no answer")));
