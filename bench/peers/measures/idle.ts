@@ -10,11 +10,24 @@ const IDLE_MS = 30_000;
 const residentMb = (pid: number) =>
   Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 
+/** A Spine's first run on a home also compiles its code, and saves that for the runs that follow. */
+async function usedHome() {
+  const home = benchHome();
+  const [stdio, server] = [await rawClient([BIN, "mcp"], home.env), await start("spine", home)];
+  for (const request of [stdio.request, await streamable2025(server.url, home.token)])
+    await request("tools/call", { name: "e__echo", arguments: { text: "first" } });
+  await Promise.all([stdio.close(), server.stop()]);
+  return home;
+}
+
 /** Each has one client, which has listed the tools and made one call. */
 export async function idle() {
-  const home = benchHome();
-  const stdio = await rawClient([BIN, "mcp"], home.env);
-  const running = { stdio: { ...stdio, stop: stdio.close } };
+  const home = await usedHome();
+  const running = {};
+  for (const [name, { env }] of Object.entries({ stdio: home, "first stdio": benchHome() })) {
+    const client = await rawClient([BIN, "mcp"], env);
+    running[name] = { ...client, stop: client.close };
+  }
   for (const name of ["spine", "mcp-proxy", "supergateway", "mcp-hub"]) {
     const server = await start(name, home);
     await delay(1500);
@@ -32,6 +45,7 @@ export async function idle() {
   await delay(IDLE_MS);
   const {
     stdio: mcp,
+    "first stdio": first,
     spine: serve,
     ...peers
   } = Object.fromEntries(Object.entries(running).map(([name, { pid }]) => [name, residentMb(pid)]));
@@ -39,6 +53,7 @@ export async function idle() {
   const [peer] = Object.entries(peers).sort((a, b) => a[1] - b[1]);
   return [
     row({ measure: "Idle memory, `spine mcp`", unit: "MB", spine: mcp, peer, atMost: 1 }),
+    row({ measure: "The same, in its first run on a home", unit: "MB", spine: first, peer, atMost: 1 }),
     row({ measure: "Idle memory, `spine serve`", unit: "MB", spine: serve, peer, atMost: 1 }),
   ];
 }
