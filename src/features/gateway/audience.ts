@@ -1,5 +1,6 @@
 import type { RequestContext } from "../../core/call.ts";
 import type { Caller } from "../../core/caller.ts";
+import { InFlightSet } from "../../core/in-flight.ts";
 import type { Peer } from "../../core/mcp.ts";
 
 /** A request in flight. `subject` is its tool, prompt or resource. */
@@ -30,7 +31,7 @@ export interface Recipient {
 /** The clients of one running server, and which of them a message from it is meant for. */
 export class Audience {
   readonly members = new Map<string, Member>();
-  readonly waiters = new Set<Waiter>();
+  readonly waiters = new InFlightSet<Waiter>();
   readonly #standing: StandingPeers;
   /** The subjects that have asked a question when only one client was waiting. */
   readonly #knownToAsk = new Set<string>();
@@ -57,7 +58,7 @@ export class Audience {
 
   /** Those who may hear a message that names no request. Nobody, when it could be another user's. */
   listeners(): Recipient[] {
-    const waiting = [...this.waiters].map((waiter) => ({
+    const waiting = this.waiters.values().map((waiter) => ({
       caller: waiter.context.caller,
       peer: waiter.context.peer,
       waiter,

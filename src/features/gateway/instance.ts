@@ -105,11 +105,11 @@ export class Instance {
     this.audience.join(context.caller, this.#dependencies.services.host.clock.now());
     const waiter: Waiter = { context, subject, asked: false };
     if (!this.vitals.breaker.spares(subject)) this.vitals.admit();
-    this.audience.waiters.add(waiter);
+    const place = this.audience.waiters.add(waiter);
     try {
       return await use((!this.liveness.inDoubt && this.runner.current) || (await this.#reach(context.signal)));
     } finally {
-      this.audience.waiters.delete(waiter);
+      this.audience.waiters.delete(place);
     }
   }
 

@@ -1,5 +1,6 @@
 import type { Cancel, Clock } from "../../core/clock.ts";
 import { messageOf, SpineError } from "../../core/errors.ts";
+import { InFlight } from "../../core/in-flight.ts";
 import { extended, isObject, type JsonObject } from "../../core/json.ts";
 import { MACHINE_CAPACITY, overCapacity } from "../../core/limits.ts";
 import { type Progress, type RequestId, RPC, type RpcMessage } from "../../core/mcp.ts";
@@ -56,7 +57,7 @@ export class Link {
   lastHeard = 0;
   readonly #clock: Clock;
   readonly #events: LinkEvents;
-  readonly #pending = new Map<RequestId, Pending>();
+  readonly #pending = new InFlight<RequestId, Pending>();
   readonly #questions = new Map<RequestId, AbortController>();
   #channel: Channel | undefined;
   #nextId = 1;
@@ -171,7 +172,7 @@ export class Link {
   #failPending(error: SpineError): void {
     this.lostWith ??= error;
     for (const question of this.#questions.values()) question.abort();
-    for (const pending of [...this.#pending.values()]) pending.settle(error);
+    for (const pending of this.#pending.values()) pending.settle(error);
   }
 
   #lose(error: SpineError): void {

@@ -1,5 +1,6 @@
 import { type Cancel, every, sleep } from "../../core/clock.ts";
 import { SpineError, toSpineError } from "../../core/errors.ts";
+import { InFlightSet } from "../../core/in-flight.ts";
 import type { Hub } from "../../hub.ts";
 import type { Visitor } from "./callers.ts";
 
@@ -19,7 +20,7 @@ export interface Work {
 /** Everything that is open, by token, so that it ends when its token does or when the hub stops. */
 export class OpenWork {
   readonly #hub: Hub;
-  readonly #byToken = new Map<string | undefined, Set<Work>>();
+  readonly #byToken = new Map<string | undefined, InFlightSet<Work>>();
   #stopChecking: Cancel | undefined;
 
   constructor(hub: Hub) {
@@ -28,15 +29,16 @@ export class OpenWork {
 
   /** Returns the function to call once the work is over. */
   hold({ token }: Visitor, work: Work): Cancel {
-    const held = this.#byToken.get(token?.id) ?? new Set();
+    const held = this.#byToken.get(token?.id) ?? new InFlightSet();
     if (held.size >= MOST_PER_TOKEN) {
       throw new SpineError("rate_limit", `This token has ${MOST_PER_TOKEN} requests and connections open.`, {
         fault: { ran: "no", retryAfterMs: 1000 },
       });
     }
-    this.#byToken.set(token?.id, held.add(work));
+    this.#byToken.set(token?.id, held);
+    const place = held.add(work);
     this.#stopChecking ??= every(this.#hub.services.host.clock, CHECK_EVERY_MS, () => this.#check());
-    return () => void held.delete(work);
+    return () => void held.delete(place);
   }
 
   /** Runs one request's work, with a signal that aborts when the client leaves, its token ends or the hub stops. */
@@ -56,7 +58,7 @@ export class OpenWork {
   }
 
   all(): Work[] {
-    return [...this.#byToken.values()].flatMap((held) => [...held]);
+    return [...this.#byToken.values()].flatMap((held) => held.values());
   }
 
   /** Gives the calls in flight up to `patienceMs` to finish, then ends everything. */
@@ -80,12 +82,12 @@ export class OpenWork {
     this.#stopChecking = undefined;
   }
 
-  #endIfInvalid(id: string, held: Set<Work>): void {
+  #endIfInvalid(id: string, held: InFlightSet<Work>): void {
     try {
       this.#hub.tokens.require(id);
     } catch (thrown) {
       const error = toSpineError(thrown);
-      if (error.type === "auth") for (const work of [...held]) work.end(error);
+      if (error.type === "auth") for (const work of held.values()) work.end(error);
     }
   }
 }

@@ -11,14 +11,20 @@ const ENVELOPE: string[] = [META.protocolVersion, META.clientInfo, META.clientCa
 
 export type ToolCall = RpcMessage & { id: RequestId; method: string; params: JsonObject & { _meta?: JsonObject } };
 
+const isId = (value: unknown): boolean => typeof value === "string" || Number.isSafeInteger(value);
+
 /** Whether it is a well-formed tool call, and not the repeat that answers a question. */
 export function isFirstCall(message: unknown): message is ToolCall {
   if (!isObject(message) || message.method !== "tools/call" || message.jsonrpc !== "2.0") return false;
   const { id, params } = message;
-  if ((typeof id !== "string" && !Number.isSafeInteger(id)) || !isObject(params)) return false;
+  if (!isId(id) || !isObject(params)) return false;
+  if (Object.keys(message).length > 4) return false;
   const { _meta, requestState, inputResponses } = params;
   if (requestState !== undefined || inputResponses !== undefined) return false;
-  return _meta === undefined || (isObject(_meta) && !isTooDeep(_meta));
+  return (
+    _meta === undefined ||
+    (isObject(_meta) && !isTooDeep(_meta) && (!("progressToken" in _meta) || isId(_meta.progressToken)))
+  );
 }
 
 /** What a 2026 client says of itself in each request, as text to compare. Empty when there is none. */

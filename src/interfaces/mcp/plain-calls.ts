@@ -1,5 +1,6 @@
 import type { JSONRPCMessage, Server, Transport } from "@modelcontextprotocol/server";
 import { messageOf } from "../../core/errors.ts";
+import { InFlight } from "../../core/in-flight.ts";
 import { extended, type JsonObject } from "../../core/json.ts";
 import type { RpcMessage } from "../../core/mcp.ts";
 import type { Hub } from "../../hub.ts";
@@ -10,7 +11,7 @@ import { type ClientSide, handshakeFacts } from "./server.ts";
 
 /** Takes a connected client's tool calls past the SDK's dispatch. All other messages are the SDK's. */
 export class PlainCalls {
-  readonly #running = new Map<unknown, AbortController>();
+  readonly #running = new InFlight<unknown, AbortController>();
   /** The SDK has a message that it may not have acted on yet, and no call may overtake that. */
   #behind = false;
   /** The last 2026 envelope that the SDK found in order. */

@@ -1,6 +1,7 @@
 import type { JSONRPCMessage, MessageExtraInfo, Transport, TransportSendOptions } from "@modelcontextprotocol/server";
 import { SpineError } from "../../../core/errors.ts";
 import type { Host } from "../../../core/host.ts";
+import { InFlight } from "../../../core/in-flight.ts";
 import type { RequestId, RpcMessage } from "../../../core/mcp.ts";
 import { cancelledBy, isRequest, type RpcRequest } from "../../mcp/messages.ts";
 import { refusalOf } from "../../mcp/refusals.ts";
@@ -21,7 +22,7 @@ export class SessionTransport implements Transport {
   onmessage?: (message: JSONRPCMessage, extra?: MessageExtraInfo) => void;
   onclose?: () => void;
   readonly #host: Host;
-  readonly #waiting = new Map<RequestId, { request: RpcRequest; post: Post }>();
+  readonly #waiting = new InFlight<RequestId, { request: RpcRequest; post: Post }>();
   /** The client's GET, for what belongs to no request. */
   #standing: EventStream | undefined;
 
@@ -35,7 +36,7 @@ export class SessionTransport implements Transport {
 
   /** Whether the client holds any response open. */
   get isAttended(): boolean {
-    return this.#standing?.isOpen === true || [...this.#waiting.values()].some(({ post }) => post.reply.isOpen);
+    return this.#standing?.isOpen === true || this.#waiting.values().some(({ post }) => post.reply.isOpen);
   }
 
   async start(): Promise<void> {}

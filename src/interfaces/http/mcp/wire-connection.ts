@@ -2,9 +2,11 @@ import { isJSONRPCRequest, type JSONRPCMessage, type Transport } from "@modelcon
 import type { Caller } from "../../../core/caller.ts";
 import { type Cancel, every } from "../../../core/clock.ts";
 import { type SpineError, toSpineError } from "../../../core/errors.ts";
+import { InFlight } from "../../../core/in-flight.ts";
 import { isObject } from "../../../core/json.ts";
 import type { RequestId, RpcMessage } from "../../../core/mcp.ts";
 import { serveConnection } from "../../mcp/connection.ts";
+import { isFirstCall } from "../../mcp/direct-call.ts";
 import { cancelledBy, clientNameIn, isRequest, type RpcRequest } from "../../mcp/messages.ts";
 import { refusalOf, unreadable } from "../../mcp/refusals.ts";
 import { statelessCaller, type Visitor } from "../callers.ts";
@@ -32,12 +34,14 @@ export interface WireParts extends HttpParts {
   named: Map<string, WireConnection>;
 }
 
+const isWellFormed = (request: unknown): boolean => isFirstCall(request) || isJSONRPCRequest(request);
+
 /** One client, of any revision, on a wire that stays open. It is served once its first message says who it is. */
 export class WireConnection implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   readonly id = crypto.randomUUID();
-  readonly #unanswered = new Map<RequestId, RpcRequest>();
+  readonly #unanswered = new InFlight<RequestId, RpcRequest>();
   readonly #cleanUp: Cancel[];
   #caller: Caller | undefined;
   #parting: Parting | undefined;
@@ -61,7 +65,7 @@ export class WireConnection implements Transport {
     for (const item of Array.isArray(body) && body.length > 0 ? body : [body]) {
       const message = item as RpcMessage;
       if (this.#parting) return;
-      if (!isObject(item) || item.jsonrpc !== "2.0" || (isRequest(message) && !isJSONRPCRequest(item))) {
+      if (!isObject(item) || item.jsonrpc !== "2.0" || (isRequest(message) && !isWellFormed(item))) {
         this.wire.send(JSON.stringify(unreadable(item, "message")));
         continue;
       }
