@@ -32,6 +32,18 @@ test("a key written twice for one server leaves out only that server, and a comm
   ]);
 });
 
+test.each([
+  [{ enabled: false }, '"disabled": true'],
+  [{ excludeTools: ["drop"] }, '"disabledTools"'],
+  [{ disabled_tools: ["drop"] }, '"disabledTools"'],
+  [{ includeTools: ["list"] }, '"enabledTools"'],
+])("a server that is limited by %j does not run unlimited", (limit, own) => {
+  const mcpServers = { a: { command: "true", ...limit }, b: { command: "true", enabled: true } };
+  const { config, problems } = loadConfig(JSON.stringify({ mcpServers }));
+  expect(Object.keys(config.mcpServers)).toEqual(["b"]);
+  expect(problems[0]).toMatchObject({ effect: "entry", message: expect.stringContaining(`Write ${own} in`) });
+});
+
 test("install names the cause when a client's file has two lists of servers", async () => {
   const scratch = new Scratch();
   const file = join(scratch.env.HOME, ".cursor", "mcp.json");

@@ -53,11 +53,23 @@ function transportProblem({ type, command, url, openapi, auth }: ServerEntry): s
   return undefined;
 }
 
+/** Other clients' ways to limit a server. Ignored like other unknown keys, they would leave it open. */
+function foreignLimit([key, value]: [string, unknown]): string | undefined {
+  if (Object.hasOwn(serverSchema.shape, key)) return undefined;
+  if (key === "enabled" && value === false) return '"disabled": true';
+  if (/^(?:enabled|include|allowed)[-_]?tools$/i.test(key)) return '"enabledTools"';
+  return /^(?:disabled|exclude|blocked)[-_]?tools$/i.test(key) ? '"disabledTools"' : undefined;
+}
+
 /** What keeps a server entry from being used, if anything. */
 export function checkServerEntry(entry: unknown): { path: Path; message: string } | undefined {
   const { data, error } = serverSchema.safeParse(entry, { reportInput: true });
   const issue = error?.issues[0];
   if (issue) return { path: issue.path, message: describeIssue(issue) };
+  for (const field of Object.entries(entry as JsonObject)) {
+    const own = foreignLimit(field);
+    if (own) return { path: [field[0]], message: `"${field[0]}" would have no effect. Write ${own} in its place.` };
+  }
   const message = data && transportProblem(data);
   return message ? { path: [], message } : undefined;
 }
