@@ -109,6 +109,7 @@ export function createHub(bare: Host): Hub {
     readThrough: cache.readResource,
     contentChanged: cache.invalidate,
   });
+  const servers = gateway.supervision;
   const rules: ToolRules = {
     hides: (caller, tool) => approvals.isDenied(caller, tool) || pins.isHeld(caller, tool),
     allows: (caller, tool) => approvals.isAllowed(caller, tool) && !pins.isHeld(caller, tool),
@@ -130,7 +131,7 @@ export function createHub(bare: Host): Hub {
     memory,
     deleting: (session, user) => longResults.dropOfSession(user, session),
   });
-  const health = createHealth(services, { catalogue, servers: gateway.supervision, secrets: vault });
+  const health = createHealth(services, { catalogue, servers, secrets: vault });
   const github = createGithub(services, {
     secrets: vault,
     catalogue,
@@ -168,9 +169,8 @@ export function createHub(bare: Host): Hub {
     sources,
     policy: approvals.policy,
   });
-  const servers = gateway.supervision;
   const dashboard = createDashboard(services, { catalogue, chronicle, health, servers, vault });
-  const patterns = createPatterns(services, { sessions, catalogue, servers: gateway.supervision });
+  const patterns = createPatterns(services, { sessions, catalogue, servers });
   const workflows = createWorkflows(services, {
     catalogue,
     call: (...request): ReturnType<Dispatch> => call(...request),
@@ -269,7 +269,7 @@ export function createHub(bare: Host): Hub {
     resources: new Resources(services, catalogue, ownResources, gateway.upstreamResources),
     prompts: new Prompts(services, catalogue, ownPrompts, gateway.upstreamPrompts),
     longResults,
-    servers: gateway.supervision,
+    servers,
     tokens,
     vault,
     logins,

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { CLIENTS, connect } from "./support/clients.ts";
 import { everything, filesystem } from "./support/reference-servers.ts";
 import { Scratch } from "./support/scratch.ts";
+import { plainServer, toolNamed } from "./support/upstreams.ts";
 
 const withoutMeta = ({ _meta, ...rest }) => rest;
 
@@ -98,4 +99,14 @@ describe.each(CLIENTS)("the %s client gets what a direct connection gives", (kin
       expect(withoutMeta(await spine.call(`files__${name}`, args))).toEqual(expected);
     }
   });
+});
+
+test.each([
+  [{ content: "hello" }, { content: [{ type: "text", text: "hello" }] }],
+  [{ content: { type: "text", text: "hello" } }, { content: [{ type: "text", text: "hello" }] }],
+  [{ structuredContent: [1] }, { content: [{ type: "text", text: "[1]" }], structuredContent: { result: [1] } }],
+])("a result that the client would refuse, %j, is put into a form that it takes", async (result, expected) => {
+  const scratch = new Scratch();
+  scratch.configure({ mcpServers: { p: plainServer(scratch, "p", { tools: [toolNamed("t")], result }) } });
+  expect(withoutMeta(await (await connect(scratch)).call("p__t"))).toEqual(expected);
 });

@@ -20,12 +20,19 @@ function asBoth(data: JsonObject): McpToolResult {
   return { content: [{ type: "text", text: JSON.stringify(data) }], structuredContent: data };
 }
 
+/** Clients refuse content that is no list, but what the server said must not be lost. */
+function blocksOf(content: unknown): ContentBlock[] {
+  if (content === undefined || content === null) return [];
+  if (isObject(content) && typeof content.type === "string") return [content as ContentBlock];
+  return [{ type: "text", text: typeof content === "string" ? content : JSON.stringify(content) }];
+}
+
 function wholeResult(outcome: CallOutcome, debug: boolean): McpToolResult {
   if (outcome.error)
     return { ...asBoth({ error: errorBody(outcome.error, outcome.report.recovery, debug) }), isError: true };
   if ("data" in outcome.result) return asBoth(outcome.result.data);
   const { mcp } = outcome.result;
-  return Array.isArray(mcp.content) ? mcp : { ...mcp, content: [] };
+  return Array.isArray(mcp.content) ? mcp : { ...mcp, content: blocksOf(mcp.content) };
 }
 
 /** Structured content that is no object is given as text too, and before 2026 has to be wrapped in one. */
