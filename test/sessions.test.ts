@@ -184,6 +184,13 @@ describe("summaries", () => {
     ]);
   });
 
+  test("of mere look-ups are recallable too, but not by what was looked up", async () => {
+    const { data } = openTestHub(new Scratch());
+    for (let count = 0; count < 10; count++) await data("tool_search", { query: "invoices" });
+    expect(await recalled(data, "invoices work")).toEqual([]);
+    expect(await recalled(data, "session summary")).toMatchObject([{ content: expect.stringContaining("10 calls") }]);
+  });
+
   test("catch up a second after a long burst of calls", async () => {
     const { clock, data, work } = timedHub();
     for (let count = 0; count < 130; count++) await work();

@@ -52,9 +52,8 @@ export class Summaries {
   }
 
   keep(session: Session): void {
-    const { user, id, project, used_at, worked_at } = session;
+    const { user, id, project, used_at } = session;
     const notes = this.digest(session);
-    if (!worked_at) return;
     const [text, words] = [summaryText(session, notes), summaryWords(session, notes)];
     this.memory.keepSummary({ user, project: project ?? undefined, session: id, text, words, at: used_at });
     this.services.events.publish("session.summarised", { session: id }, user);

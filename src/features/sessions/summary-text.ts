@@ -51,12 +51,14 @@ export function summaryBody(notes: Notes): string[] {
 }
 
 /** What a summary is found by. Its labels are left out, or "what is my cat called" would find "12 calls". */
-export function summaryWords({ id, project, client }: Session, notes: Notes): string {
+export function summaryWords({ id, project, client, worked_at }: Session, notes: Notes): string {
+  // One of mere look-ups must not answer a question about the project or its work.
+  if (!worked_at) return `session summary\n${id}`;
   const items = lists(notes).flatMap(([, items, shown]) => items.slice(0, shown));
   return ["session summary work", id, project, client, ...items, notes.recap].join("\n");
 }
 
 /** A session's own story, without the memories that it saved. */
 export function summaryText(session: Session, notes: Notes): string {
-  return [headline(session), ...summaryBody(notes)].join("\n");
+  return [headline(session), ...(session.worked_at ? summaryBody(notes) : ["It only looked things up."])].join("\n");
 }

@@ -1,8 +1,9 @@
 import { closeSync, openSync } from "node:fs";
 import type { Database, SqlValue } from "../../core/database.ts";
-import { messageOf, SpineError } from "../../core/errors.ts";
+import { SpineError } from "../../core/errors.ts";
 import { migrate, pendingMigrations } from "../../store/migrate.ts";
 import { type Driver, openDriver, resultCode, type Statement } from "./sqlite-driver.ts";
+import { explain, inUse } from "./sqlite-errors.ts";
 
 // A Durable Object's limits, kept here too so that every test enforces them.
 const MAX_PARAMETERS = 100;
@@ -14,37 +15,6 @@ const LOCKED_OUT_WAIT_MS = 50;
 // Clearing the log waits for readers and holds up every writer meanwhile, and another program may read for ever.
 const SCRUB_WAIT_MS = 1000;
 const MAX_STATEMENTS = 500;
-const DAMAGE = ["CORRUPT", "NOTADB"];
-
-function explain(error: unknown, file: string): unknown {
-  const code = resultCode(error);
-  const fails = (...codes: string[]): boolean => codes.some((one) => one === code);
-  const because = (problem: string, hint: string): SpineError =>
-    new SpineError("unavailable", `${file} ${problem} (${messageOf(error)}).`, { hint, cause: error });
-  if (fails(...DAMAGE)) {
-    return because(
-      "is damaged, and Spine will not write to it",
-      "Restore it from a backup with `spine restore FILE --replace`, or rescue its rows with sqlite3's .recover command. To start empty, move it away with its -wal and -shm files.",
-    );
-  }
-  if (fails("BUSY")) return because("is locked by another program", "Close that program, then try again.");
-  if (fails("FULL")) return because("cannot grow", "Free some disk space. Nothing stored is lost.");
-  if (fails("READONLY", "CANTOPEN", "IOERR", "PERM")) {
-    return because("cannot be written", "Check its permissions and the disk, or set SPINE_HOME to another folder.");
-  }
-  return error;
-}
-
-/** Whether an error of the database's says that its file is damaged. */
-export function isDamage(error: unknown): boolean {
-  return error instanceof SpineError && DAMAGE.includes(resultCode(error.cause) ?? "");
-}
-
-function inUse(file: string): SpineError {
-  return new SpineError("conflict", `Another process is using ${file}.`, {
-    hint: "Quit the clients that run Spine on this home, and any other `spine serve`, then try again.",
-  });
-}
 
 /** As `claim`, for a file that may be too damaged to open. SQLite asks for the lock before it reads the header. */
 export function claimDamaged(file: string): Pick<Driver, "close"> {

@@ -3,7 +3,8 @@ import { isoTime } from "../../../../core/clock.ts";
 import type { Restored } from "../../../../features/archive/install.ts";
 import { type Home, locateHome } from "../../home.ts";
 import { openHub } from "../../local-hub.ts";
-import { claimDamaged, isDamage } from "../../sqlite.ts";
+import { claimDamaged } from "../../sqlite.ts";
+import { isDamage } from "../../sqlite-errors.ts";
 import { withHub } from "../with-hub.ts";
 import type { Place } from "./place.ts";
 
