@@ -63,6 +63,11 @@ export function peakMemory(pid: number) {
   return Math.round(Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024);
 }
 
+/** A process's resident memory on Linux: now, or with `VmHWM` at its peak. */
+export function residentMb(pid: number, field: "VmRSS" | "VmHWM" = "VmRSS") {
+  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+}
+
 export function percentile(values: number[], share: number) {
   return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
 }

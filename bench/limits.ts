@@ -1,8 +1,8 @@
 // How quickly each stated limit refuses, in a Spine whose heap is capped at 256 MB. Linux only.
 // npx tsx bench/limits.ts
-import { readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BIN, rawClient, scratchHome, timed } from "./harness.ts";
+import { BIN, rawClient, residentMb, scratchHome, timed } from "./harness.ts";
 
 const MB = 2 ** 20;
 const [home, files] = [scratchHome(), scratchHome().folder];
@@ -50,8 +50,8 @@ for (const [what, [name, args]] of Object.entries(REFUSALS)) {
   const ms = await timed(async () => (result = await spine.call(name, args)));
   const refused = JSON.stringify(result).includes("too_large");
   const alive = !(await spine.call(step.tool)).isError;
-  const peak = alive && /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${spine.pid}/status`, "utf8"))[1];
-  rows[what] = { too_large: refused, alive, ms: Math.round(ms), "peak MB": Math.round(peak / 1024) };
+  const peak = alive && residentMb(spine.pid, "VmHWM");
+  rows[what] = { too_large: refused, alive, ms: Math.round(ms), "peak MB": Math.round(peak) };
   if (!refused || !alive) process.exitCode = 1;
   if (alive) await spine.close();
 }

@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { BIN, percentile, rawClient, scratchHome } from "./harness.ts";
+import { BIN, percentile, rawClient, residentMb, scratchHome } from "./harness.ts";
 
 const MINUTES = Number(process.argv[2] ?? 20);
 const LEDGER = join(import.meta.dirname, "../test/fixtures/ledger-server.mjs");
@@ -89,8 +89,7 @@ const samples = [];
 async function watch() {
   const { pid } = spines[0];
   while (Date.now() < deadline) {
-    const mb = Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
-    samples.push({ mb, handles: readdirSync(`/proc/${pid}/fd`).length });
+    samples.push({ mb: residentMb(pid), handles: readdirSync(`/proc/${pid}/fd`).length });
     await delay(2000);
   }
 }

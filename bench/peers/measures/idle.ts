@@ -1,14 +1,10 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { BIN, rawClient } from "../../harness.ts";
+import { BIN, rawClient, residentMb } from "../../harness.ts";
 import { sse, streamable2025 } from "../clients.ts";
 import { benchHome, start } from "../products.ts";
 import { row } from "../table.ts";
 
 const IDLE_MS = 30_000;
-
-const residentMb = (pid: number) =>
-  Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 
 /** A Spine's first run on a home also compiles its code, and saves that for the runs that follow. */
 async function usedHome() {
