@@ -1,5 +1,6 @@
 // Precision and recall of intelligence_analyze beside plain compromise and chrono, and its speed, over stdio.
 // Usage: npx tsx bench/analysis.ts [development|held-out|speed] [--mistakes]
+import { setTimeout as delay } from "node:timers/promises";
 import { casual } from "chrono-node";
 import nlp from "compromise";
 import { type Label, readPassages } from "./analysis-labels.ts";
@@ -12,9 +13,13 @@ const client = await rawClient([BIN, "mcp"], scratchHome().env);
 
 async function analyze(args: object) {
   const result = await client.call("intelligence_analyze", { context_window: 0, ...args });
-  if (result.isError) throw new Error(JSON.stringify(result));
-
-  return result.structuredContent;
+  let outcome = result.structuredContent;
+  while (outcome?.status === "running") {
+    await delay(250);
+    outcome = (await client.call("workflow_status", { run: outcome.run })).structuredContent;
+  }
+  if (result.isError || outcome.error) throw new Error(JSON.stringify(outcome ?? result));
+  return outcome;
 }
 
 async function spine(content: string, depth: string): Promise<Answer> {
@@ -87,14 +92,7 @@ async function speed() {
     const content = prose.repeat(Math.ceil(chars / prose.length)).slice(0, chars);
     const median = async (work: () => Promise<object>) => {
       const times = [];
-      let outlasted = false;
-      while (times.length < runs)
-        times.push(
-          await timed(async () => {
-            outlasted = "run" in (await work());
-          }),
-        );
-      if (outlasted) return "went on as a run";
+      while (times.length < runs) times.push(await timed(work));
       return `${percentile(times, 0.5).toFixed(0)} ms`;
     };
     const cells = [

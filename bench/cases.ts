@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { BIN, inFlight, percentile, rawClient, scratchHome, timed } from "./harness.ts";
+import { BIN, inFlight, peakMemory, percentile, rawClient, scratchHome, timed } from "./harness.ts";
 
 const { folder, env, configure } = scratchHome();
 const files = join(scratchHome().folder, "files");
@@ -83,7 +83,7 @@ async function large(gigabytes = 4) {
   await ingest();
   let path = "";
   await once(`case_export of ${gigabytes} GB`, async () => ({ path } = await call("case_export", { case_id })));
-  console.log(/VmHWM.*/.exec(readFileSync(`/proc/${client.pid}/status`, "utf8"))?.[0]);
+  console.log(`Peak memory: ${peakMemory(client.pid)} MB`);
   rmSync(join(folder, "blobs"), { recursive: true });
   execFileSync("unzip", ["-q", path, "-d", files]);
   execFileSync("sha256sum", ["-c", "SHA256SUMS"], { cwd: files, stdio: "inherit" });
