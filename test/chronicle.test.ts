@@ -36,6 +36,10 @@ test("several processes append to one chain", async () => {
   const verdict = await callFromCli(scratch, "chronicle_verify", { head: logged[0].hash.toUpperCase() });
   expect(verdict).toMatchObject({ ok: true, entries: 300, first_bad: null });
   expect(logged.map(({ hash }) => hash)).toContain(verdict.head);
+  expect(await callFromCli(scratch, "chronicle_verify", { head: logged[0].hash.slice(0, 12) })).toMatchObject({
+    ok: false,
+    problem: expect.stringContaining("not a whole hash"),
+  });
 });
 
 describe("verification", () => {

@@ -40,6 +40,8 @@ export async function verify(host: Host, user: string, context: CallContext, not
   if (end.last > checked) return bad(checked + 1, "lies past the chain's recorded end");
   if (previous !== end.hash) return bad(checked, "is not the one that the chain ended with");
   if (found) return { ok: true, ...state, first_bad: null };
-  const problem = "No entry has the hash given as head: the chronicle was rewritten or cut short since it was noted.";
+  const problem = /^[\da-f]{64}$/.test(noted)
+    ? "No entry has the hash given as head: the chronicle was rewritten or cut short since it was noted."
+    : "The chain is sound in itself, but head is not a whole hash, which has 64 hexadecimal digits.";
   return { ok: false, ...state, first_bad: null, problem };
 }
