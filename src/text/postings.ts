@@ -1,3 +1,5 @@
+import { hashText } from "./hash-text.ts";
+
 const FAMILY_LETTERS = 5;
 const LENGTH_CLASSES = 64;
 const CLASSES_PER_DOUBLING = 3;
@@ -9,13 +11,11 @@ export function familyOf(term: string): string | undefined {
 
 /**
  * A term as FTS5 holds it. The shelf is part of it, so a search never reads another shelf's postings. The term is
- * hashed (FNV-1a), because FTS5 keeps the start of a deleted token as a page boundary even with secure-delete on.
+ * hashed, because FTS5 keeps the start of a deleted token as a page boundary even with secure-delete on.
  * A collision only adds a candidate, which exact scoring then drops.
  */
 export function tokenOf(shelf: number, term: string): string {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < term.length; index++) hash = Math.imul(hash ^ term.charCodeAt(index), 0x01000193);
-  return `${shelf}x${(hash >>> 2).toString(32)}`;
+  return `${shelf}x${(hashText(term) >>> 2).toString(32)}`;
 }
 
 /** What a document can be found by: its terms and their families. */

@@ -28,6 +28,7 @@ const REMEMBERED_WORDS = 50_000;
 
 /** Lower case without accents: the form in which two spellings of a name are equal. */
 export function fold(text: string): string {
+  if (!/[^ -~]/.test(text)) return text.toLowerCase();
   return text
     .normalize("NFKD")
     .toLowerCase()
@@ -37,7 +38,7 @@ export function fold(text: string): string {
 }
 
 function termOf(word: string): string[] {
-  const folded = /^\w*$/.test(word) ? word.toLowerCase() : fold(word);
+  const folded = fold(word);
   // In capitals, "US" and "WHO" are names.
   if (!folded || (STOP_WORDS.has(folded) && !/^[A-Z]{2,}$/.test(word))) return [];
   if (/^[a-z]+$/.test(folded)) return [stem(BASE_FORMS.get(folded) ?? folded)];

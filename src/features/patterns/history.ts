@@ -1,7 +1,7 @@
 import { tryParseJson } from "../../core/json.ts";
+import { hashText } from "../../text/hash-text.ts";
 import type { TrainingCall } from "../sessions/training-calls.ts";
 import type { Pause } from "./learning/descent.ts";
-import { hashText } from "./learning/hash.ts";
 import { type Episode, type Step, stepOf } from "./learning/steps.ts";
 import type { PatternParts } from "./parts.ts";
 import { CHARS_READ, WINDOW } from "./shapes.ts";

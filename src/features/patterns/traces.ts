@@ -4,8 +4,8 @@ import { type ParsedJsonc, parseJsonc } from "../../core/config/jsonc.ts";
 import { SpineError } from "../../core/errors.ts";
 import { isObject, tryParseJson } from "../../core/json.ts";
 import { type Capacity, overCapacity } from "../../core/limits.ts";
+import { hashText } from "../../text/hash-text.ts";
 import type { Pause } from "./learning/descent.ts";
-import { hashText } from "./learning/hash.ts";
 import { type Episode, type Step, stepOf } from "./learning/steps.ts";
 
 const FORMAT =

@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import type { CallContext } from "../../../core/call.ts";
 import { isoTime } from "../../../core/clock.ts";
 import { SpineError } from "../../../core/errors.ts";
+import { StreamMeasure } from "../../../core/stream-measure.ts";
 import type { ChronicleEntry } from "../../chronicle/index.ts";
 import { type CaseRow, noSuchCase, ownCase, requireCase } from "../book.ts";
 import { recordChange } from "../changes.ts";
@@ -71,17 +72,9 @@ export async function exportCase(parts: CaseParts, request: ExportRequest, conte
 
   const filename = zipName(record);
   const about = [...record.exhibits.values()].reduce((sum, item) => sum + item.bytes, 0);
-  const hash = createHash("sha256");
-  let bytes = 0;
-  const measure = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      bytes += chunk.length;
-      hash.update(chunk);
-      controller.enqueue(chunk);
-    },
-  });
+  const measure = new StreamMeasure();
   const place = await withZip({ parts, record, context, damaged }, (zip) =>
-    deliver(host, context, row, { filename, about, body: zip.pipeThrough(measure) }),
+    deliver(host, context, row, { filename, about, body: zip.pipeThrough(measure.stream) }),
   );
 
   const current = ownCase(host.db, row.user, row.id);
@@ -90,8 +83,8 @@ export async function exportCase(parts: CaseParts, request: ExportRequest, conte
     throw noSuchCase(row.id);
   }
   const { head, problems } = record;
-  const sha256 = hash.digest("hex");
+  const sha256 = measure.sha256();
   const items = record.exhibits.size;
   recordChange(parts, caller, current, "case.exported", { zip_sha256: sha256, items, problems: problems.length });
-  return { id: row.id, ...place, filename, bytes, sha256, items, head, problems };
+  return { id: row.id, ...place, filename, bytes: measure.bytes, sha256, items, head, problems };
 }

@@ -1,10 +1,3 @@
-/** FNV-1a. Models hold these in place of the words of arguments and results. */
-export function hashText(text: string): number {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return hash | 0;
-}
-
 function stir(hash: number, part: number): number {
   const mixed = Math.imul(hash ^ part, 0x85ebca6b);
   const folded = Math.imul(mixed ^ (mixed >>> 15), 0xc2b2ae35);

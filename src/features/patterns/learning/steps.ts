@@ -1,7 +1,8 @@
 import { isObject } from "../../../core/json.ts";
 import { jsonTypeOf } from "../../../core/json-schema.ts";
+import { hashText } from "../../../text/hash-text.ts";
 import { CHARS_READ, type TraceCall, WINDOW } from "../shapes.ts";
-import { hashText, mix } from "./hash.ts";
+import { mix } from "./hash.ts";
 
 const FIELDS_READ = 12;
 const FIELD_WORDS = 12;
@@ -30,7 +31,7 @@ interface Field {
   words: number[];
 }
 
-/** A call, reduced to what the models read. */
+/** A call, reduced to what the models read: hashes stand in for the words of its arguments and result. */
 export interface Step extends Name {
   ok: boolean;
   ms: number | undefined;

@@ -1,3 +1,4 @@
+import { counted } from "../../../core/wording.ts";
 import { TRAINED } from "../shapes.ts";
 import type { Pause, Schedule } from "./descent.ts";
 import { type Split, splits } from "./folds.ts";
@@ -27,7 +28,7 @@ export function planTraining(learner: Learner, given: Episode[]): Plan | string 
   const usable = given.filter(({ steps }) => steps.some(learner.uses));
   const [examples, sessions] = [examplesIn(learner, usable), distinct(usable, "session")];
   if (examples.length < FEWEST_CALLS || sessions < FEWEST_SESSIONS)
-    return `${examples.length} ${learner.examples} in ${sessions} ${sessions === 1 ? "session" : "sessions"}, and at least ${FEWEST_CALLS} in ${FEWEST_SESSIONS} sessions are needed`;
+    return `${examples.length} ${learner.examples} in ${counted(sessions, "session")}, and at least ${FEWEST_CALLS} in ${FEWEST_SESSIONS} sessions are needed`;
   const shortfall = learner.shortfall?.(examples);
   if (shortfall) return shortfall;
 
