@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { splits } from "../src/features/patterns/learning/folds.ts";
-import { hashText, seededRandom } from "../src/features/patterns/learning/hash.ts";
+import { seededRandom } from "../src/features/patterns/learning/hash.ts";
+import { hashText } from "../src/text/hash-text.ts";
 import { exports, jsonLines, patternTools, ROUTINES, routines, shuffled } from "./patterns-support.ts";
 import { callFromCli, spine } from "./support/cli.ts";
 import { connect } from "./support/clients.ts";

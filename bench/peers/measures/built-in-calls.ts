@@ -47,6 +47,8 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
   const case_id = await newCase();
   for (let n = 0; n < 200; n++) await ingest(case_id);
   const item = await ingest(case_id);
+  // In a case of its own, or every timeline would have a changed document to work through.
+  const annotated = await ingest(await newCase());
   await call("finance_connect", {
     provider: "file",
     account: "Main",
@@ -92,7 +94,7 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
     case_erase: named("case_id", newCase),
     evidence_search: () => ({ case_id, query: "deposit invoice" }),
     evidence_read: () => ({ id: item }),
-    evidence_annotate: () => ({ id: item, text: unique("Received ") }),
+    evidence_annotate: () => ({ id: annotated, text: unique("Received ") }),
     evidence_list: () => ({ case_id }),
     evidence_erase: named("id", () => ingest(case_id)),
     finance_query: () => ({ group_by: "month" }),

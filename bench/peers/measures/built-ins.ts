@@ -10,6 +10,7 @@ import { sentence } from "./memory.ts";
 const TARGET_MS = 50;
 // Of 21 samples or of 40, the p95 is the second slowest.
 const SAMPLES = { MCP: 40, REST: 40, CLI: 21 };
+const TOOLS_TO_A_START = 20;
 
 /** Every built-in, on a home with 100,000 calls, 50,000 memories and a case of 200 documents and 2,000 payments. */
 export async function builtIns() {
@@ -49,35 +50,39 @@ export async function builtIns() {
     });
   const makers = { ...(await builtInCalls(interfaces.REST)), result_read: () => ({ handle, find: "words" }) };
 
-  const figures = { MCP: [], REST: [], CLI: [] };
+  const times = { MCP: new Map(), REST: new Map(), CLI: new Map() };
+  async function sample(via: string, { name, examples }) {
+    const args = (await makers[name]?.()) ?? examples[0];
+    let result: unknown;
+    const ms = await timed(async () => (result = await interfaces[via](name, args)));
+    // Two tools always ask first, so what is timed of them is the asking.
+    if (result.error && result.error.type !== "approval_required") throw new Error(`${name}: ${result.error.message}`);
+    times[via].set(name, [...(times[via].get(name) ?? []), ms]);
+  }
+  for (const tool of tools)
+    for (const via of tool.admin ? ["REST"] : ["MCP", "REST"])
+      for (let n = 0; n < SAMPLES[via]; n++) await sample(via, tool);
+  // In rounds, so that the tools and the start that is taken from them meet the same home and the same machine.
   const starts = [];
-  for (const tool of tools) {
-    for (const [via, call] of Object.entries(interfaces)) {
-      if (via === "MCP" && tool.admin) continue;
-      const times = [];
-      for (let n = 0; n < SAMPLES[via]; n++) {
-        const args = (await makers[tool.name]?.()) ?? tool.examples[0];
-        let result: unknown;
-        times.push(await timed(async () => (result = await call(tool.name, args))));
-        // Two tools always ask first, so what is timed of them is the asking.
-        if (result.error && result.error.type !== "approval_required")
-          throw new Error(`${tool.name}: ${result.error.message}`);
-      }
-      figures[via].push([tool.name, percentile(times, 0.95)]);
+  for (let n = 0; n < SAMPLES.CLI; n++) {
+    for (const [index, tool] of tools.entries()) {
+      await sample("CLI", tool);
+      if (index % TOOLS_TO_A_START === 0) starts.push(await timed(() => interfaces.CLI("login_list")));
     }
-    starts.push(await timed(() => interfaces.CLI("login_list")));
   }
   await Promise.all([mcp.close(), server.stop()]);
 
   const startMs = percentile(starts, 0.5);
-  return Object.entries(figures).map(([via, all]) => {
-    const own = all.map(([name, ms]) => [name, via === "CLI" ? ms - startMs : ms]).sort((a, b) => b[1] - a[1]);
+  return Object.entries(times).map(([via, all]) => {
+    const own = [...all]
+      .map(([name, ms]) => [name, percentile(ms, 0.95) - (via === "CLI" ? startMs : 0)])
+      .sort((a, b) => b[1] - a[1]);
     const over = own.filter(([, ms]) => ms >= TARGET_MS);
     if (over.length > 0) console.log(via, over.map(([name, ms]) => `${name} ${shown(ms)}`).join(", "));
     const named = own.slice(0, 3).map(([name, ms]) => `\`${name}\` ${shown(ms)} ms`);
     return [
-      `${all.length} built-ins through ${via}, ${via === "CLI" ? `p95 less the median start of ${shown(startMs)} ms (its p95 is ${shown(percentile(starts, 0.95))})` : "p95"}`,
-      `${all.length - over.length} under ${TARGET_MS} ms; slowest: ${named.join(", ")}`,
+      `${own.length} built-ins through ${via}, ${via === "CLI" ? `p95 less the median start of ${shown(startMs)} ms (its p95 is ${shown(percentile(starts, 0.95))})` : "p95"}`,
+      `${own.length - over.length} under ${TARGET_MS} ms; slowest: ${named.join(", ")}`,
       "",
       "",
       `all under ${TARGET_MS} ms`,
