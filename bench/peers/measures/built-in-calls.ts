@@ -60,7 +60,8 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
   for (let n = 0; n < 1000; n++)
     await call("identity_mint", { entity_type: "property", metadata: { name: `Flat ${n}, Example Street` } });
   await call("neural_train");
-  await setSecret("billing");
+  // Each time, since `secret_reset` empties the vault.
+  const billing = (args: object) => () => setSecret("billing").then(() => args);
   const memory = await remember();
 
   return {
@@ -83,7 +84,8 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
       action: "cancel",
     }),
     credential_provision: () => ({ credential_type: "webhook_secret", target: unique("hook") }),
-    credential_validate: () => ({ id: "billing" }),
+    credential_retrieve: billing(retrieval("billing")),
+    credential_validate: billing({ id: "billing" }),
     credential_revoke: named("id", made("old", setSecret)),
     identity_mint: () => ({ entity_type: "property", metadata: { name: `Flat ${++serial}, Example Street` } }),
     identity_get: () => ({ name: "Flat 7, Example Street" }),
