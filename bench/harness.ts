@@ -60,7 +60,7 @@ export async function rawClient(args: string[], env: NodeJS.ProcessEnv) {
 
 /** The most memory that a process has held, in MB. Linux only. */
 export function peakMemory(pid: number) {
-  return Math.round(Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024);
+  return Math.round(residentMb(pid, "VmHWM"));
 }
 
 /** A process's resident memory on Linux: now, or with `VmHWM` at its peak. */
