@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Caller } from "../src/core/caller.ts";
-import { defineTool } from "../src/core/tool.ts";
+import { defineTool } from "../src/core/define-tool.ts";
 import { stdioCaller } from "../src/hosts/node/local-caller.ts";
 import { openHub } from "../src/hosts/node/local-hub.ts";
 

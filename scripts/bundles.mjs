@@ -53,7 +53,10 @@ const NAMED_IN_HELP = ["version", "caller", "credential-types", "key-store"].map
  */
 const groups = [
   { name: "base", test: source("hosts/node/cli/error-text.ts", ...NAMED_IN_HELP) },
-  { name: "core", test: source("core/tool.ts", "hosts/node/lazy-schema.ts", "store/schema/index.ts") },
+  {
+    name: "core",
+    test: source("core/tool.ts", "core/define-tool.ts", "hosts/node/lazy-schema.ts", "store/schema/index.ts"),
+  },
   { name: "gateway", test: features("gateway", "health", "vault", "credentials", "approvals") },
   { name: "memory", test: features("memory", "sessions", "workflows", "patterns", "context") },
   { name: "hub", test: source("hosts/node/local-hub.ts", "hosts/node/local-caller.ts") },

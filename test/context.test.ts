@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { defineTool } from "../src/core/tool.ts";
+import { defineTool } from "../src/core/define-tool.ts";
 import { createContext } from "../src/features/context/index.ts";
 import { createLlm } from "../src/features/llm/client.ts";
 import { createMemory } from "../src/features/memory/index.ts";

@@ -10,7 +10,7 @@ const REFUSALS: Record<number, ErrorType> = {
   413: "too_large",
 };
 
-export interface StatusMeaning {
+interface StatusMeaning {
   type: ErrorType;
   /** Present when the failure may pass. Without one, the service has refused the request itself. */
   fault?: Fault;

@@ -1,7 +1,7 @@
 import { unlessAborted } from "./clock.ts";
 
 /** Runs `work` when its turn comes. Aborting gives up the place in the queue. */
-export type InTurn = <T>(work: () => Promise<T>, signal: AbortSignal) => Promise<T>;
+type InTurn = <T>(work: () => Promise<T>, signal: AbortSignal) => Promise<T>;
 
 /** Lets `width` pieces of work run at a time, in the order in which they came. */
 export function turns(width: number): InTurn {

@@ -34,7 +34,7 @@ function takeNamedSession(given: JsonObject, caller: Caller): [JsonObject, Calle
 /** Hears of every call, nested ones too, whether or not the history keeps it. It must not throw. */
 export type CallObserver = (outcome: CallOutcome, caller: Caller, tool: Tool | undefined) => void;
 
-export interface Pipeline {
+interface Pipeline {
   catalogue: Catalogue;
   history: History;
   stages: Stage[];

@@ -9,7 +9,7 @@ import { isFailure, resultObject } from "../core/result.ts";
 import type { HistoryLevel } from "../core/tool.ts";
 import { excerpt, idsOnly } from "./excerpt.ts";
 
-export interface FinishedCall {
+interface FinishedCall {
   caller: Caller;
   level: HistoryLevel;
   args: JsonObject | undefined;

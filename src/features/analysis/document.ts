@@ -13,7 +13,7 @@ export interface Document {
   writtenAt?: string;
 }
 
-export interface ReadOptions {
+interface ReadOptions {
   analyses: readonly Analysis[];
   thorough: boolean;
   /** Names from outside the document. */

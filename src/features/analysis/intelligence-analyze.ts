@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { defineTool } from "../../core/define-tool.ts";
 import type { Services } from "../../core/feature.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { Analyze } from "./analyze.ts";
 import { ANALYSES, DEPTHS } from "./findings.ts";
 import type { AnalysisPorts } from "./index.ts";

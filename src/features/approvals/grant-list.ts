@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { isoTime } from "../../core/clock.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool } from "../../core/define-tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { Grants } from "./grants.ts";
 
 const grant = z.object({

@@ -55,7 +55,7 @@ export interface CasePorts {
 
 export type CaseParts = Services & CasePorts;
 
-export interface CasesFeature extends Feature, CaseKeeper {
+interface CasesFeature extends Feature, CaseKeeper {
   hasIdentity(caller: Caller, name: string): boolean;
   /** Drops what timelines quote from these items, inside the transaction in progress. */
   itemsErased(ids: string[]): void;

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { CallContext } from "../../core/call.ts";
+import { defineRawTool } from "../../core/define-tool.ts";
 import type { ToolResult } from "../../core/result.ts";
-import { defineRawTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 
 export const callShape = {
   name: z.string().min(1),

@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { defineTool } from "../../core/define-tool.ts";
 import { messageOf, SpineError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { characterBoundary } from "../../core/json.ts";
 import { escapeRegExp } from "../../core/regexp.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { LongResults, LongText } from "./long-results.ts";
 
 const SEARCH_WINDOW = 1_000_000;

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import type { CallOutcome } from "../../core/call.ts";
 import type { Clock } from "../../core/clock.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { errorBody, SpineError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isFailure, resultObject, textOf } from "../../core/result.ts";
 import { chosenLimit, withTimeLimit } from "../../core/time-limit.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { callShape } from "./call-tools.ts";
 
 const item = z.object({

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { defineTool } from "../../core/define-tool.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { Services } from "../../core/feature.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { AUDIT_TYPES } from "./chain.ts";
 import { append } from "./entries.ts";
 

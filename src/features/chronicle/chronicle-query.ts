@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
+import { defineTool } from "../../core/define-tool.ts";
 import type { Host } from "../../core/host.ts";
 import { periodInput, periodOf } from "../../core/period.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { ENTRY_ID, positionOf, SOURCES } from "./chain.ts";
 import { query } from "./query.ts";
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { defineTool } from "../../core/define-tool.ts";
 import type { Host } from "../../core/host.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { verify } from "./verification.ts";
 
 export function chronicleVerify(host: Host): Tool {

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { CallContext } from "../../core/call.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import type { Host } from "../../core/host.ts";
 import { clip, type JsonObject } from "../../core/json.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { MemoryView } from "../memory/access.ts";
 import { fitLists } from "./fit.ts";
 import type { ContextPorts } from "./ports.ts";

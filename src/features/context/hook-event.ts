@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { CallContext } from "../../core/call.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import type { Services } from "../../core/feature.ts";
 import { clip } from "../../core/json.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { briefing } from "./briefing.ts";
 import { toolUsed } from "./hook-calls.ts";
 import { keepRecap } from "./hook-recap.ts";

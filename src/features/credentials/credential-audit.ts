@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { credentialType } from "../../core/credential-types.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { periodInput, periodOf } from "../../core/period.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { Chronicle } from "../chronicle/index.ts";
 import type { Parts } from "./parts.ts";
 

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { DAY, isoTime } from "../../core/clock.ts";
 import { credentialType } from "../../core/credential-types.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { toSpineError } from "../../core/errors.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { VaultFeature } from "../vault/index.ts";
 import type { Secret } from "../vault/secret.ts";
 import type { Parts } from "./parts.ts";

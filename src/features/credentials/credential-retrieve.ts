@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { isoTime } from "../../core/clock.ts";
 import { credentialType } from "../../core/credential-types.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { SpineError } from "../../core/errors.ts";
 import { clip } from "../../core/json.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { credentialsFor, type Parts } from "./parts.ts";
 import { PURPOSES } from "./purposes.ts";
 import { slotsOf } from "./slots.ts";

@@ -18,7 +18,7 @@ export interface LinkEvents {
   closed(): void;
 }
 
-export interface LinkRequest {
+interface LinkRequest {
   /** How long it may go without progress. No limit when absent. */
   timeoutMs?: number;
   signal?: AbortSignal;

@@ -19,7 +19,7 @@ function silentFor(ms: number): SpineError {
   });
 }
 
-export interface RunnerHooks {
+interface RunnerHooks {
   /** Connects and makes the connection ready for calls. */
   connect(signal: AbortSignal): Promise<Connection>;
   /** Whether anyone would miss the server if it stayed down. */

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { CallReport } from "../../core/call.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool } from "../../core/define-tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { ChatMessage, Llm } from "./client.ts";
 
 const message = z.object({

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { isoTime } from "../../core/clock.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { actingFor } from "../../core/oversight.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { SecretStore } from "../vault/secret-store.ts";
 import type { LoginKeeper } from "./keeper.ts";
 import { serverOf } from "./login.ts";

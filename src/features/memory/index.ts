@@ -15,7 +15,7 @@ import { DEFAULT_LIMIT, memoryRecall } from "./memory-recall.ts";
 import type { Question, Recall, Recalled } from "./recall.ts";
 import { type Save, save } from "./save.ts";
 
-export interface MemoryPorts {
+interface MemoryPorts {
   llm: Llm;
   forgetting: Forgetting;
 }

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { isoTime } from "../../core/clock.ts";
 import type { Database } from "../../core/database.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool } from "../../core/define-tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { listOf, type MemoryRow, memoryShape, requireMemory, versionsOf, viewOf } from "./rows.ts";
 
 const whole = memoryShape.extend({ tags: z.array(z.string()), entities: z.array(z.string()), saved_at: z.string() });

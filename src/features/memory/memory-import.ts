@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool } from "../../core/define-tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { label } from "./fields.ts";
 import type { Save } from "./save.ts";
 

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Database } from "../../core/database.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { clip } from "../../core/json.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { memoriesAt, memoryShape, viewOf } from "./rows.ts";
 import { type Scope, scopesToSearch } from "./scopes.ts";
 

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { describeIssue, invalidArguments, unknownArgument } from "../../core/arguments.ts";
 import type { Clock } from "../../core/clock.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { kind, label, labels, oneOf } from "./fields.ts";
 import { readPeriod } from "./periods.ts";
 import type { Save, Write } from "./save.ts";

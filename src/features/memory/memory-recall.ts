@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { RequestContext } from "../../core/call.ts";
 import type { Clock } from "../../core/clock.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { SpineError } from "../../core/errors.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { kind, label } from "./fields.ts";
 import { readPeriod } from "./periods.ts";
 import type { Question, Recalled } from "./recall.ts";

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { SecretSource } from "../../core/config/expand.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import type { Services } from "../../core/feature.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 
 const anyObject = z.record(z.string(), z.unknown());
 

@@ -30,7 +30,7 @@ export interface Tally {
   experiences: number;
 }
 
-export interface Experience {
+interface Experience {
   id: string;
   outcome: string;
   metadata: JsonObject | null;

@@ -47,7 +47,7 @@ export async function readHistory<Call>(
   return read;
 }
 
-export interface PastEpisode extends Episode {
+interface PastEpisode extends Episode {
   /** When each call was made. */
   times: number[];
 }

@@ -1,5 +1,6 @@
 import { checkArguments } from "../../core/arguments.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool } from "../../core/define-tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { PatternParts } from "./parts.ts";
 import { type Action, type PatternRequest, patternRequest } from "./request.ts";
 import { patternResult } from "./results.ts";

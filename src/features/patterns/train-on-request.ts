@@ -11,7 +11,7 @@ import type { PatternType } from "./shapes.ts";
 import { readTrainingData } from "./traces.ts";
 import { train } from "./train.ts";
 
-export interface TrainingRequest {
+interface TrainingRequest {
   pattern_type: PatternType;
   epochs: number;
   training_data?: string | unknown[];

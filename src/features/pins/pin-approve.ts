@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { defineTool } from "../../core/define-tool.ts";
 import { SpineError } from "../../core/errors.ts";
 import { clip } from "../../core/json.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { PinBook } from "./pin-book.ts";
 import { drift, driftOf } from "./pin-list.ts";
 

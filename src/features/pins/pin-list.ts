@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { defineTool } from "../../core/define-tool.ts";
 import { sha256 } from "../../core/ids.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { CHANGES, changeOf } from "./definitions.ts";
 import type { Pin, PinBook, PinSet } from "./pin-book.ts";
 

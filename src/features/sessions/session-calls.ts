@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Database } from "../../core/database.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool } from "../../core/define-tool.ts";
+import type { Tool } from "../../core/tool.ts";
 
 const input = z.object({
   session: z.string().optional().describe("Default: the latest calls of all sessions"),

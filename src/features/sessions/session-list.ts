@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { isoTime } from "../../core/clock.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { oneLine } from "../../core/json.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { SessionParts } from "./parts.ts";
 import { listSessions } from "./session-table.ts";
 import { summaryBody } from "./summary-text.ts";

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { Caller } from "../../core/caller.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { keepsHistory } from "../../core/host.ts";
 import { newId } from "../../core/ids.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { SessionParts } from "./parts.ts";
 import { createSession, findSession, latestSession, requireSession, type Session } from "./session-table.ts";
 import { blankView, sessionView } from "./view.ts";

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool } from "../../core/define-tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { SessionParts } from "./parts.ts";
 import { findSession, noSuchSession } from "./session-table.ts";
 import { blankView, sessionView } from "./view.ts";

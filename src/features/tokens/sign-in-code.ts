@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type Clock, isoTime, MINUTE } from "../../core/clock.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool } from "../../core/define-tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { Tokens } from "./tokens.ts";
 
 const CODE_LASTS = 5 * MINUTE;

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { ACCESS_LEVELS, type Caller } from "../../core/caller.ts";
 import { type Clock, isoTime } from "../../core/clock.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { actingFor } from "../../core/oversight.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { expiryOf } from "./lifetime.ts";
 import type { Tokens } from "./tokens.ts";
 

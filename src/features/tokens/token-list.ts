@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { ACCESS_LEVELS } from "../../core/caller.ts";
 import { isoTime } from "../../core/clock.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import type { Host } from "../../core/host.ts";
 import { overseen } from "../../core/oversight.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { statusOf, TOKEN_KINDS } from "./token.ts";
 import { allTokens } from "./token-table.ts";
 

@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { defineTool } from "../../core/define-tool.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { sha256 } from "../../core/ids.ts";
 import { overseen } from "../../core/oversight.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { statusOf } from "./token.ts";
 import { allTokens, findToken } from "./token-table.ts";
 import type { Tokens } from "./tokens.ts";

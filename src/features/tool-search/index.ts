@@ -5,7 +5,7 @@ import { Learner } from "./learner.ts";
 import { Lessons } from "./lessons.ts";
 import { toolSearch } from "./tool-search.ts";
 
-export interface ToolSearchFeature extends Feature {
+interface ToolSearchFeature extends Feature {
   /** Every call passes here: one that succeeds after a search teaches the ranking. */
   learn: Stage;
 }

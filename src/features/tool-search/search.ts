@@ -19,7 +19,7 @@ export interface Sources {
   lessons: Lessons;
 }
 
-export interface SearchRequest {
+interface SearchRequest {
   query: string;
   limit: number;
   server?: string;

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { defineTool } from "../../core/define-tool.ts";
 import type { ConfigSource } from "../../core/host.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import { type Catalogue, SEARCH_PATIENCE } from "../../pipeline/catalogue.ts";
 import type { Learner } from "./learner.ts";
 import type { Lessons } from "./lessons.ts";

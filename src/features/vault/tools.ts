@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { credentialType } from "../../core/credential-types.ts";
+import { defineTool } from "../../core/define-tool.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { Services } from "../../core/feature.ts";
 import { KEY_STORES } from "../../core/key-store.ts";
 import { actingFor, requireOwner } from "../../core/oversight.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tool.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Keys, NewKey } from "./keys.ts";
 import { secretName, secretView } from "./secret.ts";

@@ -5,7 +5,7 @@ import type { RpcMessage } from "../../core/mcp.ts";
 const NEWLINE = 0x0a;
 const EDGE_BYTES = 512;
 
-export interface LineListener {
+interface LineListener {
   line(text: string): void;
   /** A line past the limit was dropped. These are its two ends. */
   tooLong(head: string, tail: string): void;

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
 
-export interface ProcessRow {
+interface ProcessRow {
   pid: number;
   parent: number;
   group: number;

@@ -19,7 +19,7 @@ export function frameOf(event: string, data: string, id?: number): Uint8Array {
   return encoder.encode(`${id === undefined ? "" : `id: ${id}\n`}event: ${event}\ndata: ${data}\n\n`);
 }
 
-export interface StreamOptions {
+interface StreamOptions {
   headers?: Record<string, string>;
   maxBacklog?: number;
   /** Called once, whichever side ends it. */

@@ -22,7 +22,7 @@ const STATUSES: Record<ErrorType, number> = {
   timeout: 504,
 };
 
-export interface FailureOptions {
+interface FailureOptions {
   status?: number;
   headers?: Record<string, string>;
   recovery?: RecoveryStep[];

@@ -16,7 +16,7 @@ export interface Leg {
 }
 
 /** What the work gets in place of a single request: it outlasts its legs. */
-export interface Conversation {
+interface Conversation {
   signal: AbortSignal;
   ask: Peer["ask"];
   /** Absent while the client has a question to answer and no request open. */

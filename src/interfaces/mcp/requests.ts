@@ -35,7 +35,7 @@ export interface RequestLine
   requestState(): unknown;
 }
 
-export interface IncomingRequest {
+interface IncomingRequest {
   line: RequestLine;
   params: JsonObject;
   caller: Caller;

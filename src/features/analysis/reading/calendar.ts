@@ -4,7 +4,7 @@ import { oneLine } from "../../../core/json.ts";
 export const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 export const WEEKDAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 
-export interface DateParts {
+interface DateParts {
   year?: number;
   month: number;
   day?: number;

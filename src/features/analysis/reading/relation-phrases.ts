@@ -1,6 +1,6 @@
 import { loose } from "./patterns.ts";
 
-export interface Phrase {
+interface Phrase {
   type: string;
   /** Matches all that stands between two names. In it, `@` is another name, `¤` an amount and `§` a date. */
   pattern: RegExp;

@@ -16,7 +16,7 @@ const CHUNK_CHARS = 64_000;
 type Bytes = AsyncGenerator<Uint8Array>;
 type Entry = { name: string; input: Bytes; lastModified: Date; mode: number };
 
-export interface Packing {
+interface Packing {
   parts: CaseParts;
   record: CaseRecord;
   context: CallContext;

@@ -7,7 +7,7 @@ const SHOWN = 100;
 
 export type Relation = Brief & { relation: "parent" | "child" | "mentions" | "mentioned_by" };
 
-export type Appearance = { id: string; title: string; status: string; role?: string; matched_by: "id" | "name" };
+type Appearance = { id: string; title: string; status: string; role?: string; matched_by: "id" | "name" };
 
 /** Names are looked up when they are read, so it does not matter which of two identities was minted first. */
 export function relatedTo(db: Database, user: string, id: string): z.input<typeof related> {

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { caseScope, caseStatus, caseSummary, caseType, name } from "../fields.ts";
 import type { CaseParts } from "../index.ts";
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { oweScrub, scrubIfOwed } from "../../../store/scrub.ts";
 import { name } from "../fields.ts";
 import { removeIdentity, requireIdentity } from "../identities/register.ts";

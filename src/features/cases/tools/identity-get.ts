@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { invalidArguments } from "../../../core/arguments.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { identityBrief, name, related } from "../fields.ts";
 import type { CaseParts } from "../index.ts";
 

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { PAGES } from "../../../core/dashboard-pages.ts";
+import { defineTool } from "../../../core/define-tool.ts";
 import { isAtDesk } from "../../../core/oversight.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import type { DashboardParts } from "../parts.ts";
 
 export function dashboardOpen({ host }: DashboardParts): Tool {

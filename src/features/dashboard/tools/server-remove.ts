@@ -1,4 +1,5 @@
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import type { DashboardParts } from "../parts.ts";
 import { forPeople, slot } from "./shared.ts";
 

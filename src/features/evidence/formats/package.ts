@@ -14,7 +14,7 @@ const LOGO_BYTES = 15_000;
 export type Attributes = Record<string, string>;
 
 /** Names come without their namespace prefix, which each program chooses for itself. */
-export interface XmlVisitor {
+interface XmlVisitor {
   open?(name: string, attributes: Attributes): void;
   close?(name: string): void;
   text?(text: string): void;

@@ -5,7 +5,7 @@ export interface Pixels {
   height: number;
 }
 
-export interface Box {
+interface Box {
   x: number;
   y: number;
   width: number;

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import type { EvidenceParts } from "../index.ts";
 import { requireRow } from "../rows.ts";
 import { EXAMPLE_ITEM, id } from "./fields.ts";

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { defineTool } from "../../../core/define-tool.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { sourceArguments } from "../../../core/source-arguments.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { importOptions } from "../options.ts";
 import type { FinanceParts } from "../parts.ts";
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { defineTool } from "../../../core/define-tool.ts";
 import { periodInput } from "../../../core/period.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { currencyCode, name } from "../options.ts";
 import type { FinanceParts } from "../parts.ts";
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { THREAD, threadOf } from "../address.ts";
 import { type GithubParts, publishable } from "../parts.ts";
 import { inTurn, visit } from "../visit.ts";

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { defineTool } from "../../../core/define-tool.ts";
 import { SpineError } from "../../../core/errors.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { THREAD, threadOf } from "../address.ts";
 import { type GithubParts, publishable } from "../parts.ts";
 import { visit } from "../visit.ts";

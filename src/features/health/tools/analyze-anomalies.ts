@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { Caller } from "../../../core/caller.ts";
+import { defineTool } from "../../../core/define-tool.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { isObject, type JsonObject, tryParseJson } from "../../../core/json.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { anomalyShape, predictionShape, type Survey } from "../shapes.ts";
 import type { Snapshots } from "../snapshots.ts";
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Caller } from "../../../core/caller.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { anomalyShape, countsOf, countsShape, predictionShape, type Survey } from "../shapes.ts";
 
 const output = z.object({

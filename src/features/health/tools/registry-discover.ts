@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Caller } from "../../../core/caller.ts";
+import { defineTool } from "../../../core/define-tool.ts";
 import type { ConfigSource } from "../../../core/host.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { type Catalogue, SEARCH_PATIENCE } from "../../../pipeline/catalogue.ts";
 import type { Supervision } from "../../gateway/supervision.ts";
 import { type Survey, serviceShape } from "../shapes.ts";

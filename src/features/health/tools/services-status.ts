@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { Caller } from "../../../core/caller.ts";
 import { describeProblem } from "../../../core/config/load.ts";
+import { defineTool } from "../../../core/define-tool.ts";
 import type { ConfigSource } from "../../../core/host.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { type Survey, serviceShape } from "../shapes.ts";
 
 const output = z.object({ services: z.array(serviceShape), config_problems: z.array(z.string()) });

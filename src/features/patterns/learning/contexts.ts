@@ -8,7 +8,7 @@ export const ANY_CALL = mix(0);
 const TOOLS_RECALLED = 12;
 
 /** The hashed descriptions of a session so far, under which what came next is counted. */
-export interface Contexts {
+interface Contexts {
   /** From the last server to the last three tools: each refines the one before. */
   chain: number[];
   /** Other views of the last call. */

@@ -30,7 +30,7 @@ export interface Curve {
   converged: boolean;
 }
 
-export interface Descent {
+interface Descent {
   weights: Float32Array;
   /** The weights when training stopped, which have not learned from `check`. */
   trial: Float32Array;

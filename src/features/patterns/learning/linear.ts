@@ -72,7 +72,7 @@ function adaGrad({ rate, caution, dropout, loss, slope }: Objective): Trainable<
   };
 }
 
-export interface LinearFit {
+interface LinearFit {
   weights: SparseWeights;
   curve: Curve;
   /** The examples that decided when to stop, scored by weights that had not learned from them. */

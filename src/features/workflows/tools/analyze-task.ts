@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { candidatesShape, planShape, taskShape } from "../coordination/task.ts";
 import type { WorkflowParts } from "../parts.ts";
 import { RUN_STATUSES } from "../runs/shapes.ts";

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { heal } from "../coordination/heal.ts";
 import { candidatesShape, isSelfHeal, planShape, taskShape } from "../coordination/task.ts";
 import type { WorkflowParts } from "../parts.ts";

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { checkArguments } from "../../../core/arguments.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { MOST } from "../limits.ts";
 import type { WorkflowParts } from "../parts.ts";
 

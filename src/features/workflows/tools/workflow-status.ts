@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { OWNER } from "../../../core/caller.ts";
 import { isoTime } from "../../../core/clock.ts";
-import { defineTool, type Tool } from "../../../core/tool.ts";
+import { defineTool } from "../../../core/define-tool.ts";
+import type { Tool } from "../../../core/tool.ts";
 import { WORKFLOW_PREFIX } from "../../../pipeline/catalogue.ts";
 import type { WorkflowParts } from "../parts.ts";
 import { latestRuns } from "../runs/run-table.ts";

@@ -18,7 +18,7 @@ import { acceptSockets, WebSocketOnlyUpgrades } from "./sockets.ts";
 const DRAIN_MS = 6 * SECOND;
 const FLUSH_MS = 500;
 
-export interface ServeOptions {
+interface ServeOptions {
   host: string;
   port: number;
   noAuth: boolean;

@@ -14,7 +14,7 @@ const MAX_OPENING_CHARS = 256 * 1024;
 /** Why a client is no longer served: it left, it went quiet, or this process is stopping. */
 export type Parting = "left" | "quiet" | "stopping";
 
-export interface StoredClient {
+interface StoredClient {
   /** The stateless connection of its token, client name and project. */
   identity: string;
   connection: string;
