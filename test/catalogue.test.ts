@@ -40,6 +40,16 @@ test("every built-in has a name, a description and a schema that every client ta
   }
 });
 
+test("workflows are listed with schemas that every client takes, whatever their inputs", async () => {
+  const { client } = await connect(new Scratch({ list: ["workflow__*"] }));
+  const inputs = { files: { type: "array" }, note: { type: "object", properties: { again: { $ref: "#" } } } };
+  const steps = [{ tool: "services_status" }];
+  await client.callTool({ name: "workflow_save", arguments: { name: "own", inputs, steps } });
+  const { tools } = await client.listTools();
+  expect(tools.map(({ name }) => name)).toContain("workflow__own");
+  for (const { name, inputSchema } of tools) expect.soft(schemaProblems(inputSchema), name).toEqual([]);
+});
+
 test("every built-in's examples run on a new home, and their results fit its output schema", async () => {
   expect(await exampleProblems(openTestHub(new Scratch()).hub)).toEqual([]);
 });

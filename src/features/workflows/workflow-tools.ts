@@ -1,5 +1,6 @@
 import type { Caller } from "../../core/caller.ts";
 import { isObject } from "../../core/json.ts";
+import { portableSchema } from "../../core/portable-schema.ts";
 import { isReadOnly, type Tool } from "../../core/tool.ts";
 import { WORKFLOW_PREFIX } from "../../pipeline/catalogue.ts";
 import { inputSchemaOf } from "./language/input-schema.ts";
@@ -25,7 +26,7 @@ function workflowTool(parts: WorkflowParts, workflow: SavedWorkflow, called: (To
     name,
     description: workflow.description,
     group: "workflows",
-    inputSchema: inputSchemaOf(workflow.inputs),
+    inputSchema: portableSchema(inputSchemaOf(workflow.inputs)),
     annotations: readOnly ? { readOnlyHint: true } : { destructiveHint: true },
     // Its inputs and outputs are those of its steps, so the history keeps no more of it than of them.
     history: workflow.recorded || called.every((tool) => tool?.history === "full") ? "full" : "names",
