@@ -1,8 +1,9 @@
 // The SDK answers the first 2026 call of each kind, and Spine the repeats. No client may be able to tell.
 import { once } from "node:events";
 import { expect, test } from "vitest";
+import { spine } from "./support/cli.ts";
 import { Scratch } from "./support/scratch.ts";
-import { bearer, createToken, openSocket, readEvents, serve } from "./support/serve.ts";
+import { bearer, createToken, openSocket, readEvents, serve, serveInProcess } from "./support/serve.ts";
 import { workbench } from "./support/upstreams.ts";
 
 const CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
@@ -28,7 +29,7 @@ async function hub() {
   await served.data(token, "w__echo");
   const post = (params: { name: string }, headers: object = {}) =>
     served.rpc(token, { id: 1, method: "tools/call", params }, { ...headersFor(params.name), ...headers });
-  return { ...served, bench, token, post };
+  return { ...served, scratch, bench, token, post };
 }
 
 const CALLS = [
@@ -106,6 +107,43 @@ test("a client that leaves cancels a repeated call", async () => {
   await expect(slow).rejects.toThrow();
   await expect.poll(() => bench.count("cancelled slow")).toBe(1);
   expect(bench.count("cancelled quick")).toBe(0);
+});
+
+test("calls of one kind stay each user's own, and end with that user's token", async () => {
+  const { scratch, rpc, token, bench } = await hub();
+  const ada = await createToken(scratch, "ada", "--user", "ada");
+  const call = async (who: string, name: string, args: object) => {
+    const params = { name, arguments: args, _meta: envelope({ [CAPABILITIES]: { elicitation: {} } }) };
+    return (await rpc(who, { id: 1, method: "tools/call", params }, headersFor(name))).json();
+  };
+  const recalled = async (who: string) =>
+    (await call(who, "memory_recall", { query: "locker" })).result.structuredContent.memories.map((one) => one.content);
+  await call(token, "memory_persist", { content: "Locker 1" });
+  await call(ada, "memory_persist", { content: "Locker 2" });
+  expect([await recalled(token), await recalled(ada)]).toEqual([["Locker 1"], ["Locker 2"]]);
+
+  await call(token, "w__wait_write", { id: "quick", ms: 1 });
+  const slow = call(ada, "w__wait_write", { id: "slow", ms: 60_000 });
+  await expect.poll(() => bench.count("run slow")).toBe(1);
+  await spine(scratch, ["token", "revoke", "ada"]);
+  expect((await slow).result.structuredContent.error.type).toBe("auth");
+  await expect.poll(() => bench.count("cancelled slow")).toBe(1);
+});
+
+test("a repeated call whose client has already left is not begun", async () => {
+  const { request, mint, data } = serveInProcess(new Scratch());
+  const { token } = mint();
+  const _meta = envelope({ [CAPABILITIES]: { elicitation: {} } });
+  const headers = { ...headersFor("memory_persist"), accept: "application/json, text/event-stream" };
+  const save = (content: string, signal?: AbortSignal) => {
+    const params = { name: "memory_persist", arguments: { content }, _meta };
+    return request("/mcp", token, { body: { jsonrpc: "2.0", id: 1, method: "tools/call", params }, headers, signal });
+  };
+  await save("Note one");
+  await save("Note two", AbortSignal.abort());
+  await save("Note three");
+  const { memories } = await data(token, "memory_recall", { query: "note" });
+  expect(memories.map(({ content }) => content).toSorted()).toEqual(["Note one", "Note three"]);
 });
 
 test("an envelope nested too deeply to compare costs only its own call", async () => {

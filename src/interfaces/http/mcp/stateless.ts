@@ -82,7 +82,10 @@ export class StatelessRequests {
     let answered = false;
     const { reply, stop, end } = openRequest(this.#parts, visitor, exchange.message, () => answered || cancel.abort());
     const leave = (): void => end(new SpineError("network", "The client left before the reply."));
-    if (request.signal.aborted) leave();
+    if (request.signal.aborted) {
+      leave();
+      return reply.response;
+    }
     request.signal.addEventListener("abort", leave);
     answerCall(this.#parts.hub, this.#side(request, exchange, true), exchange.message as ToolCall, facts, {
       signal: cancel.signal,
