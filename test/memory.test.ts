@@ -18,6 +18,28 @@ describe("writing", () => {
     expect(await recall("rent")).toHaveLength(3);
   });
 
+  test("a disk that fills midway says how many were saved, and the same items can be sent again", async () => {
+    const { data, host } = openMemory();
+    const items = Array.from({ length: 3000 }, (_, index) => ({
+      content: `Parcel ${index} ${"and so on ".repeat(30)}`,
+    }));
+    const stored = () => host.db.get("SELECT count(*) AS stored FROM memories").stored;
+    host.db.script(`PRAGMA max_page_count = ${host.db.get("PRAGMA page_count").page_count + 150}`);
+    const { error } = await data("memory_persist", { items });
+    const saved = stored();
+    expect(saved).toBeGreaterThan(0);
+    expect(error).toMatchObject({
+      type: "unavailable",
+      saved,
+      message: expect.stringMatching(`cannot grow.* The first ${saved} of 3000 memories were saved\\.$`),
+      hint: expect.stringMatching(/^Free some disk space.*same call/),
+    });
+
+    host.db.script("PRAGMA max_page_count = 1000000");
+    expect((await data("memory_persist", { items })).created).toBe(3000 - saved);
+    expect(stored()).toBe(3000);
+  });
+
   test.each(["key", "supersedes"])("%s replaces a memory and keeps its history", async (way) => {
     const { save, recall, data } = openMemory();
     const first = await save("Hearing on 3 May", { key: "hearing", kind: "fact" });

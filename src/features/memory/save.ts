@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import type { CallContext } from "../../core/call.ts";
 import type { Caller } from "../../core/caller.ts";
 import type { Database } from "../../core/database.ts";
-import { SpineError } from "../../core/errors.ts";
+import { SpineError, toSpineError } from "../../core/errors.ts";
 import type { Services } from "../../core/feature.ts";
 import { newId } from "../../core/ids.ts";
 import { extended } from "../../core/json.ts";
@@ -87,6 +87,15 @@ function plan(db: Database, caller: Caller, write: Write): Planned {
   return planned;
 }
 
+function partlySaved(cause: unknown, saved: number, total: number): SpineError {
+  const { type, message, hint } = toSpineError(cause);
+  return new SpineError(type, `${message} The first ${saved} of ${total} memories were saved.`, {
+    hint: `${hint} The same call can safely be made again, and will save the rest.`,
+    details: { saved },
+    cause,
+  });
+}
+
 /** Checks every write, then commits them in slices. */
 export async function save(
   { host, events, redactor }: Services,
@@ -127,9 +136,13 @@ export async function save(
   const all: Saved = { ids: [], created: 0 };
   for (const slice of slicesOf(planned, SLICE_ITEMS, ({ content }) => content.length)) {
     const began = clock.now();
-    const { ids, created } = Changes.commit(db, (changes) => commit(changes, slice));
-    all.ids.push(...ids);
-    all.created += created;
+    try {
+      const { ids, created } = Changes.commit(db, (changes) => commit(changes, slice));
+      all.ids.push(...ids);
+      all.created += created;
+    } catch (error) {
+      throw all.ids.length > 0 ? partlySaved(error, all.ids.length, planned.length) : error;
+    }
     if (all.ids.length === planned.length) break;
     progress?.({ progress: all.ids.length, total: planned.length });
     await restAfter(host, began);
