@@ -1,4 +1,13 @@
-import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import {
+  findNodeAtLocation,
+  getNodePath,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 
 const OPTIONS = { allowTrailingComma: true, allowEmptyContent: true };
 
@@ -36,17 +45,26 @@ export function locate(text: string, path: readonly PropertyKey[]): Position {
   return { line: 1, column: 1 };
 }
 
-/** The keys that stand in their object for a second time. Parsing keeps only the last value of each. */
+function valueText(property: Node): string {
+  const value = property.children?.[1];
+  return JSON.stringify(value && getNodeValue(value));
+}
+
+/** The keys that stand in their object for a second time, with another value. Parsing keeps only the last of each. */
 export function repeatedKeys(text: string): { path: string[]; line: number }[] {
   const repeated: { path: string[]; line: number }[] = [];
-  const open: Set<string>[] = [];
-  visit(text, {
-    onObjectBegin: () => void open.push(new Set()),
-    onObjectEnd: () => void open.pop(),
-    onObjectProperty(key, _offset, _length, line, _column, parent) {
-      if (open.at(-1)?.has(key)) repeated.push({ path: [...parent().map(String), key], line: line + 1 });
-      open.at(-1)?.add(key);
-    },
-  });
+  const search = ({ children = [] }: Node): void => {
+    const properties = new Map<string, Node>();
+    for (const child of children) {
+      const key = child.type === "property" ? child.children?.[0] : undefined;
+      const earlier = key && properties.get(key.value);
+      if (earlier && valueText(earlier) !== valueText(child))
+        repeated.push({ path: getNodePath(key).map(String), line: positionAt(text, key.offset).line });
+      if (key) properties.set(key.value, child);
+      search(child);
+    }
+  };
+  const root = parseTree(text, [], OPTIONS);
+  if (root) search(root);
   return repeated;
 }

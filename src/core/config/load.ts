@@ -54,10 +54,11 @@ function transportProblem({ type, command, url, openapi, auth }: ServerEntry): s
 }
 
 /** Other clients' ways to limit a server. Ignored like other unknown keys, they would leave it open. */
-function foreignLimit([key, value]: [string, unknown]): string | undefined {
-  if (Object.hasOwn(serverSchema.shape, key)) return undefined;
+function foreignLimit([key, value]: [string, unknown], { disabled }: ServerEntry): string | undefined {
+  if (disabled || value === null || Object.hasOwn(serverSchema.shape, key)) return undefined;
   if (key === "enabled" && value === false) return '"disabled": true';
   if (/^(?:enabled|include|allowed)[-_]?tools$/i.test(key)) return '"enabledTools"';
+  if (Array.isArray(value) && value.length === 0) return undefined;
   return /^(?:disabled|exclude|blocked)[-_]?tools$/i.test(key) ? '"disabledTools"' : undefined;
 }
 
@@ -67,7 +68,7 @@ export function checkServerEntry(entry: unknown): { path: Path; message: string 
   const issue = error?.issues[0];
   if (issue) return { path: issue.path, message: describeIssue(issue) };
   for (const field of Object.entries(entry as JsonObject)) {
-    const own = foreignLimit(field);
+    const own = data && foreignLimit(field, data);
     if (own) return { path: [field[0]], message: `"${field[0]}" would have no effect. Write ${own} in its place.` };
   }
   const message = data && transportProblem(data);
