@@ -24,12 +24,13 @@ export async function idle() {
     const client = await rawClient([BIN, "mcp"], env);
     running[name] = { ...client, stop: client.close };
   }
-  for (const name of ["spine", "mcp-proxy", "supergateway", "mcp-hub"]) {
-    const server = await start(name, home);
+  for (const name of ["spine", "first spine", "mcp-proxy", "supergateway", "mcp-hub"]) {
+    const itsHome = name === "first spine" ? benchHome() : home;
+    const server = await start(name.replace("first ", ""), itsHome);
     await delay(1500);
     running[name] = {
       ...server,
-      request: await (name === "mcp-hub" ? sse("/mcp") : streamable2025)(server.url, home.token),
+      request: await (name === "mcp-hub" ? sse("/mcp") : streamable2025)(server.url, itsHome.token),
     };
   }
   for (const [name, { request }] of Object.entries(running)) {
@@ -43,6 +44,7 @@ export async function idle() {
     stdio: mcp,
     "first stdio": first,
     spine: serve,
+    "first spine": firstServe,
     ...peers
   } = Object.fromEntries(Object.entries(running).map(([name, { pid }]) => [name, residentMb(pid)]));
   await Promise.all(Object.values(running).map(({ stop }) => stop()));
@@ -51,5 +53,6 @@ export async function idle() {
     row({ measure: "Idle memory, `spine mcp`", unit: "MB", spine: mcp, peer, atMost: 1 }),
     row({ measure: "The same, in its first run on a home", unit: "MB", spine: first, peer, atMost: 1 }),
     row({ measure: "Idle memory, `spine serve`", unit: "MB", spine: serve, peer, atMost: 1 }),
+    row({ measure: "The same, in its first run on a home", unit: "MB", spine: firstServe, peer, atMost: 1 }),
   ];
 }
