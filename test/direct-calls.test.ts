@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { spine } from "./support/cli.ts";
 import { Scratch } from "./support/scratch.ts";
 import { bearer, createToken, openSocket, readEvents, serve, serveInProcess } from "./support/serve.ts";
-import { workbench } from "./support/upstreams.ts";
+import { plainServer, toolNamed, workbench } from "./support/upstreams.ts";
 
 const CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
 const envelope = (more: object = {}) => ({
@@ -23,7 +23,9 @@ const withoutWhatVaries = (value: unknown) =>
 async function hub() {
   const scratch = new Scratch();
   const bench = await workbench(scratch, "stdio-modern");
-  scratch.configure({ mcpServers: { w: bench.entry } });
+  const notifications = [{ method: "notifications/elicitation/complete", params: { elicitationId: "e" } }];
+  const old = plainServer(scratch, "old", { tools: [toolNamed("sign_in")], notifications });
+  scratch.configure({ mcpServers: { w: bench.entry, old } });
   const token = await createToken(scratch);
   const served = await serve(scratch);
   await served.data(token, "w__echo");
@@ -40,6 +42,7 @@ const CALLS = [
   { name: "w__wait_read", arguments: { ms: 1, steps: 2 }, _meta: envelope({ progressToken: "p" }) },
   { name: "w__log", _meta: envelope({ "io.modelcontextprotocol/logLevel": "error" }) },
   { name: "w__elicit", _meta: envelope({ [CAPABILITIES]: { elicitation: {} } }) },
+  { name: "old__sign_in", _meta: envelope() },
   { name: "w__sample", _meta: envelope() },
 ];
 
@@ -58,7 +61,7 @@ test("over HTTP, a repeated call gets the status and the messages that the first
     expect(withoutWhatVaries(await outcome(params)), params.name).toEqual(withoutWhatVaries(first));
     statuses.push(`${first[0]} x${first.length - 1}`);
   }
-  expect(statuses).toEqual(["200 x1", "200 x1", "200 x1", "200 x1", "200 x3", "200 x2", "200 x1", "400 x1"]);
+  expect(statuses).toEqual(["200 x1", "200 x1", "200 x1", "200 x1", "200 x3", "200 x2", "200 x1", "200 x1", "400 x1"]);
 });
 
 test("over a socket, a repeated call gets the messages that the first got", async () => {

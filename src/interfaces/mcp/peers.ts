@@ -20,7 +20,9 @@ export function notifier(send: SendNotification, modern: boolean, logLevel: () =
   return (method, params) => {
     const threshold = logLevel();
     if (method === "notifications/message" && (threshold ? !isAtLeast(params?.level, threshold) : modern)) return;
-    // The client may have gone, or its revision may not have this notification.
+    // 2026 has dropped it.
+    if (modern && method === "notifications/elicitation/complete") return;
+    // The client may have gone.
     send({ method, params }).catch(() => undefined);
   };
 }
