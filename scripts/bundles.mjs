@@ -55,7 +55,13 @@ const groups = [
   { name: "base", test: source("hosts/node/cli/error-text.ts", ...NAMED_IN_HELP) },
   {
     name: "core",
-    test: source("core/tool.ts", "core/define-tool.ts", "hosts/node/lazy-schema.ts", "store/schema/index.ts"),
+    test: source(
+      "core/tool.ts",
+      "core/define-tool.ts",
+      "core/portable-schema.ts",
+      "hosts/node/lazy-schema.ts",
+      "store/schema/index.ts",
+    ),
   },
   { name: "gateway", test: features("gateway", "health", "vault", "credentials", "approvals") },
   { name: "memory", test: features("memory", "sessions", "workflows", "patterns", "context") },

@@ -28,6 +28,9 @@ test("`spine mcp` starts with few files and libraries, and no chunk needs Node's
   };
   // `spine --help` does without the hub.
   expect([...loadedBy("program")].map(({ name }) => name)).not.toContain("core");
+  // `spine call` and the search for tools do without the SDK.
+  for (const entry of ["call", "local-port", "search"])
+    expect([...loadedBy(entry)].map(({ name }) => name)).not.toContain("protocol");
   const loaded = loadedBy("stdio");
   const files = [...loaded].flatMap(({ moduleIds }) => moduleIds).map((id) => id.replaceAll("\\", "/"));
   const libraries = files.flatMap((file) => /.*node_modules\/((@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? []);

@@ -15,14 +15,17 @@ export interface ToolListing {
 }
 
 export function viewOf(tool: Tool): ToolView {
-  const { name, description, group, upstream, inputSchema, outputSchema, annotations, examples, admin, long } = tool;
+  const { name, description, group, upstream, inputSchema, annotations, examples, admin, long } = tool;
   return {
     name,
     description,
     group,
     server: upstream?.server,
     inputSchema,
-    outputSchema,
+    // Slow to work out, and a call has no need of it.
+    get outputSchema() {
+      return tool.outputSchema;
+    },
     annotations,
     examples,
     admin,
