@@ -1,5 +1,6 @@
 import { tryParseJson } from "../../core/json.ts";
 import { hashText } from "../../text/hash-text.ts";
+import type { Session } from "../sessions/session-table.ts";
 import type { TrainingCall } from "../sessions/training-calls.ts";
 import type { Pause } from "./learning/descent.ts";
 import { type Episode, type Step, stepOf } from "./learning/steps.ts";
@@ -10,9 +11,12 @@ import { CHARS_READ, WINDOW } from "./shapes.ts";
 const MOST_OF_A_SESSION = 1000;
 const PAGE = 100;
 
-/** Asking what comes next must not change the answer, and a call that was not allowed must not be suggested. */
+/** Asking what comes next must not change the answer. */
+export const ASKS_WHAT_IS_NEXT = /^(neural_(train|patterns)|context_get)$/;
+
+/** A call that was not allowed must not be suggested. */
 function isWork({ tool, error }: TrainingCall): boolean {
-  return !/^(neural_(train|patterns)|context_get)$/.test(tool) && error !== "denied" && error !== "approval_required";
+  return !ASKS_WHAT_IS_NEXT.test(tool) && error !== "denied" && error !== "approval_required";
 }
 
 export function toStep(call: TrainingCall): Step {
@@ -24,27 +28,41 @@ export interface PastSession<Call> {
   calls: Call[];
 }
 
-/** The latest calls of a user's latest sessions, the last used session first. */
-export async function readHistory<Call>(
+/** What `read` makes of a user's latest sessions, the last used first, until that comes to `limit` calls. */
+export async function readSessions<Read extends { calls: unknown[] }>(
   { sessions, host }: PatternParts,
   user: string,
-  pause: Pause,
-  { resultChars = 0, limit = host.capacity.historyCalls }: { resultChars?: number; limit?: number },
-  convert: (call: TrainingCall) => Call,
-): Promise<PastSession<Call>[]> {
-  const read: PastSession<Call>[] = [];
+  read: (session: Session, skip: number) => Promise<Read>,
+  limit = host.capacity.historyCalls,
+): Promise<Read[]> {
+  const all: Read[] = [];
   let total = 0;
   for (const session of sessions.reader.list(user, undefined, limit)) {
     if (total >= limit) break;
+    const one = await read(session, Math.max(0, session.calls - MOST_OF_A_SESSION));
+    total += one.calls.length;
+    if (one.calls.length > 0) all.push(one);
+  }
+  return all;
+}
+
+/** The latest calls of a user's latest sessions, with the start of each result. */
+export function readHistory<Call>(
+  parts: PatternParts,
+  user: string,
+  pause: Pause,
+  convert: (call: TrainingCall) => Call,
+  limit?: number,
+): Promise<PastSession<Call>[]> {
+  const read = async (session: Session, first: number): Promise<PastSession<Call>> => {
     const calls: Call[] = [];
-    for (let skip = Math.max(0, session.calls - MOST_OF_A_SESSION); skip < session.calls; skip += PAGE) {
-      calls.push(...sessions.training.read(session, skip, PAGE, resultChars).filter(isWork).map(convert));
+    for (let skip = first; skip < session.calls; skip += PAGE) {
+      calls.push(...parts.sessions.training.read(session, skip, PAGE, CHARS_READ).filter(isWork).map(convert));
       await pause();
     }
-    total += calls.length;
-    if (calls.length > 0) read.push({ id: session.id, calls });
-  }
-  return read;
+    return { id: session.id, calls };
+  };
+  return readSessions(parts, user, read, limit);
 }
 
 interface PastEpisode extends Episode {
@@ -53,7 +71,7 @@ interface PastEpisode extends Episode {
 }
 
 export async function readEpisodes(parts: PatternParts, user: string, pause: Pause): Promise<PastEpisode[]> {
-  const past = await readHistory(parts, user, pause, { resultChars: CHARS_READ }, (call) => ({
+  const past = await readHistory(parts, user, pause, (call) => ({
     step: toStep(call),
     at: call.at,
   }));

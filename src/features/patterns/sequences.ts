@@ -1,6 +1,6 @@
 import type { RequestContext } from "../../core/call.ts";
 import { type Chain, findChains } from "./chains.ts";
-import { readHistory } from "./history.ts";
+import { ASKS_WHAT_IS_NEXT, readSessions } from "./history.ts";
 import { pace } from "./pace.ts";
 import type { PatternParts } from "./parts.ts";
 import type { Sequence } from "./shapes.ts";
@@ -12,11 +12,11 @@ const WAYFINDING = /^(tool_search|result_read|session_\w+|workflow_(status|save|
 
 export interface LearnedSequence extends Sequence {
   /** Its latest runs, each in another session: the ids of the stored calls, one for each tool. */
-  runs: { session: string; calls: string[] }[];
+  runs(): { session: string; calls: string[] }[];
 }
 
 /** The last place in each of the first runs. */
-function latestPlaces(places: Chain["places"]): [run: number, start: number][] {
+function latestPlaces(places: ReturnType<Chain["places"]>): [run: number, start: number][] {
   const latest = new Map<number, number>();
   for (const [run, start] of places) if (latest.set(run, start).size > RUNS_KEPT) break;
   return [...latest].slice(0, RUNS_KEPT);
@@ -29,20 +29,25 @@ export async function learnedSequences(
 ): Promise<LearnedSequence[]> {
   const pause = pace(parts.host, signal);
   const usable = parts.catalogue.usable(caller).map(({ name }) => name);
-  const steps = new Set(usable.filter((name) => !WAYFINDING.test(name)));
-  const past = await readHistory(parts, caller.user, pause, {}, (call) => call);
-  for (const session of past) session.calls = session.calls.filter(({ tool, ok }) => ok && steps.has(tool));
+  const steps = new Set(usable.filter((name) => !WAYFINDING.test(name) && !ASKS_WHAT_IS_NEXT.test(name)));
+  const { training } = parts.sessions;
+  const past = await readSessions(parts, caller.user, async (session, skip) => {
+    await pause();
+    const tools = training.succeeded(session, skip, "tool");
+    const ids = (): string[] => training.succeeded(session, skip, "id").filter((_id, at) => steps.has(tools[at] ?? ""));
+    return { id: session.id, calls: tools.filter((tool) => steps.has(tool)), ids };
+  });
   const chains = await findChains(
-    past.map(({ calls }) => calls.map(({ tool }) => tool)),
+    past.map(({ calls }) => calls),
     pause,
   );
   return chains.map(({ places, ...chain }) => ({
     ...chain,
     source: "history",
-    runs: latestPlaces(places).flatMap(([run, start]) => {
-      const session = past[run];
-      const calls = session?.calls.slice(start, start + chain.tools.length).map(({ id }) => id) ?? [];
-      return session ? [{ session: session.id, calls }] : [];
-    }),
+    runs: () =>
+      latestPlaces(places()).flatMap(([run, start]) => {
+        const session = past[run];
+        return session ? [{ session: session.id, calls: session.ids().slice(start, start + chain.tools.length) }] : [];
+      }),
   }));
 }

@@ -9,8 +9,10 @@ export type TrainingCall = StoredCall;
 export interface TrainingCalls {
   /** How many calls each user has, and when the last was made. */
   totals(): { user: string; calls: number; used_at: number }[];
-  /** Up to `limit` calls in order, leaving out the first `skip`. With no `resultChars`, without their contents. */
+  /** Up to `limit` calls in order, leaving out the first `skip`. */
   read(session: Session, skip: number, limit: number, resultChars: number): TrainingCall[];
+  /** The tools or the ids of the calls that succeeded, in order, leaving out the session's first `skip` calls. */
+  succeeded(session: Session, skip: number, column: "tool" | "id"): string[];
 }
 
 export function trainingCalls(db: Database): TrainingCalls {
@@ -18,10 +20,16 @@ export function trainingCalls(db: Database): TrainingCalls {
     totals: () => db.all("SELECT user, sum(calls) AS calls, max(used_at) AS used_at FROM sessions GROUP BY user"),
     read: ({ number }, skip, limit, resultChars) =>
       db.all(
-        `SELECT id, tool, at, ms, ok, error, iif(?, args, NULL) AS args,
-            iif(?, substr(coalesce(json_extract(result, '$.content[0].text'), result), 1, ?), NULL) AS result
+        `SELECT id, tool, at, ms, ok, error, args,
+            substr(coalesce(json_extract(result, '$.content[0].text'), result), 1, ?) AS result
           FROM calls WHERE key > (? << 32) + ? AND key < (? << 32) ORDER BY key LIMIT ?`,
-        ...[resultChars, resultChars, resultChars, number, Math.max(0, skip), number + 1, limit],
+        ...[resultChars, number, Math.max(0, skip), number + 1, limit],
       ),
+    succeeded({ number, calls }, skip, column) {
+      // One JSON text is several times quicker to hand over than a row each.
+      const sql = `SELECT json_group_array(${column}) AS list
+        FROM (SELECT ${column} FROM calls WHERE key > (? << 32) + ? AND key <= (? << 32) + ? AND ok ORDER BY key)`;
+      return JSON.parse(db.get<{ list: string }>(sql, number, skip, number, calls)?.list ?? "[]");
+    },
   };
 }

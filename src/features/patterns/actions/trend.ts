@@ -6,7 +6,7 @@ import { listModels, type ModelRecord } from "../model-table.ts";
 import { pace } from "../pace.ts";
 import type { Action } from "../request.ts";
 import type { Trend } from "../results.ts";
-import { CHARS_READ, PATTERN_TYPES } from "../shapes.ts";
+import { PATTERN_TYPES } from "../shapes.ts";
 import { expectedAccuracy, namedModel, viewOf } from "./common.ts";
 
 const LIVE_CALLS = 2000;
@@ -47,7 +47,7 @@ export const trend: Action = async (parts, request, { caller: { user }, signal }
   const pause = pace(host, signal);
   const named = namedModel(host, user, request);
   const asked = named?.type ?? request.pattern_type;
-  const past = await readHistory(parts, user, pause, { resultChars: CHARS_READ, limit: LIVE_CALLS }, (call) => call);
+  const past = await readHistory(parts, user, pause, (call) => call, LIVE_CALLS);
   const trends: Trend[] = [];
   for (const type of asked ? [asked] : PATTERN_TYPES) {
     const models = listModels(host, user, type).reverse();

@@ -68,7 +68,7 @@ export async function fromSequence(
       hint: 'neural_patterns with the action "analyze" lists the sequences.',
     });
   }
-  const examples = sequence.runs.map(({ session, calls }) => {
+  const examples = sequence.runs().map(({ session, calls }) => {
     const found: StoredCall[] = [];
     for (const call of callsOf(parts, context.caller.user, session)) if (calls.includes(call.id)) found.push(call);
     return found;
