@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { seededRandom } from "../../../src/features/patterns/learning/hash.ts";
 import { openHub } from "../../../src/hosts/node/local-hub.ts";
 import { BIN, inFlight, percentile, rawClient, timed } from "../../harness.ts";
 import { poster } from "../clients.ts";
@@ -11,8 +12,15 @@ const TARGET_MS = 50;
 // Of 21 samples or of 40, the p95 is the second slowest.
 const SAMPLES = { MCP: 40, REST: 40, CLI: 21 };
 const TOOLS_TO_A_START = 20;
+const WORK = [
+  ...["e__echo", "e__look_up", "spare__echo", "spare__look_up"].map((name) => [name, (text) => ({ text })]),
+  ...["services_status", "case_list", "workflow_status", "registry_discover"].map((name) => [name, () => ({})]),
+];
 
-/** Every built-in, on a home with 100,000 calls, 50,000 memories and a case of 200 documents and 2,000 payments. */
+/**
+ * Every built-in, on a home with 50,000 memories, a case of 200 documents and 2,000 payments, and 100,000 calls: half in
+ * one session, and half in a thousand.
+ */
 export async function builtIns() {
   const home = benchHome(["e", "asks", "spare"], { policy: { "asks__*": "ask" } });
   const { hub, close } = openHub({ env: home.env });
@@ -20,7 +28,7 @@ export async function builtIns() {
   await close();
 
   const mcp = await rawClient([BIN, "mcp"], home.env);
-  await inFlight(32, 100_000, (index) => mcp.call(index % 3 ? "e__echo" : "e__look_up", { text: `call ${index}` }));
+  await inFlight(32, 50_000, (index) => mcp.call(index % 3 ? "e__echo" : "e__look_up", { text: `call ${index}` }));
   for (let from = 0; from < 50_000; from += 10_000)
     await mcp.call("memory_persist", {
       items: Array.from({ length: 10_000 }, (_, n) => ({ content: sentence(from + n) })),
@@ -44,10 +52,15 @@ export async function builtIns() {
     CLI: async (name: string, args = {}) =>
       JSON.parse(await cli("call", name, "--json", "--args", JSON.stringify(args))),
   };
-  for (let n = 0; n < 600; n++)
-    await interfaces.REST(["services_status", "case_list", "session_list"][n % 3], {
-      in_session: `s${Math.floor(n / 10)}`,
-    });
+  const random = seededRandom();
+  await inFlight(32, 1000, async (session) => {
+    // As in real work, one tool often follows another.
+    for (let n = 0, step = 0; n < 50; n++) {
+      step = random() < 0.6 ? step + 1 : Math.floor(random() * WORK.length);
+      const [name, args] = WORK[step % WORK.length];
+      await post(`/api/tools/${name}`, args(`call ${n} of ${session}`), { "spine-session": `s${session}` });
+    }
+  });
   const makers = { ...(await builtInCalls(interfaces.REST)), result_read: () => ({ handle, find: "words" }) };
 
   const times = { MCP: new Map(), REST: new Map(), CLI: new Map() };
