@@ -15,15 +15,19 @@ function repeats(structured: unknown, json: string, text: string): boolean {
   return json === text || (fields.length === 1 && fields[0] === text) || json === JSON.stringify(tryParseJson(text));
 }
 
-/** The result with its text replaced by a handle and a preview, or `undefined` when it is short enough as it is. */
+/**
+ * The result with its text replaced by a handle and a preview, or `undefined` when it is short enough as it is.
+ * `mirrored` says that its one text is its structured content as JSON.
+ */
 export function shorten(
   result: McpToolResult,
+  mirrored: boolean,
   limit: number,
   keep: (text: string) => Promise<string>,
 ): Promise<McpToolResult> | undefined {
   const { content = [], structuredContent: structured } = result;
   const texts = content.map(textIn).filter((text) => text !== undefined);
-  const json = structured === undefined ? "" : JSON.stringify(structured);
+  const json = mirrored || structured === undefined ? "" : JSON.stringify(structured);
   if (json.length <= limit && texts.reduce((sum, text) => sum + text.length, 0) <= limit) return undefined;
 
   return (async () => {

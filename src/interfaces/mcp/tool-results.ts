@@ -57,7 +57,8 @@ export async function toolResult(
   const { env, config } = hub.services.host;
   const { report } = outcome;
   const whole = wholeResult(outcome, Boolean(env.SPINE_DEBUG));
-  const shortened = shorten(whole, config.current().config.limits.resultChars, (text) =>
+  const mirrored = outcome.error !== undefined || "data" in outcome.result;
+  const shortened = shorten(whole, mirrored, config.current().config.limits.resultChars, (text) =>
     hub.longResults.keep(user, report, text),
   );
   const result = shortened ? await shortened : withLooseContent(whole, revision);
