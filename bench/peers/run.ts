@@ -31,7 +31,8 @@ if (!process.env.SPINE_BENCH_CONFINED) {
 }
 if (addresses.some(({ internal }) => !internal)) throw new Error("This network has more than loopback.");
 
-// So that the products are ended too.
+// So that the products are ended too. Each of them, and each home, has a listener for the exit.
+process.setMaxListeners(0);
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 const unknown = only.find((name) => !(name in MEASURES));

@@ -1,6 +1,9 @@
-import { SECOND } from "../../core/clock.ts";
+import { MINUTE, SECOND } from "../../core/clock.ts";
 
 const CHECK_EVERY_MS = 5 * SECOND;
+// The collection also discards optimised code, which halves the speed of the next second. So after the first, for what
+// start-up leaves behind, it waits until no more work is likely.
+const LONG_QUIET_MS = 5 * MINUTE;
 const QUIET_CPU_MS = 100;
 const WORTH_BYTES = 4 * 2 ** 20;
 // The collection stops the process for about 5 ms a megabyte. A larger heap is left to V8, which works in steps.
@@ -21,10 +24,12 @@ async function collectGarbage(): Promise<void> {
 export function releaseMemoryWhenIdle(): void {
   let cpu = process.cpuUsage();
   let smallest = 0;
+  let quietMs = 0;
   const timer = setInterval(async () => {
     const { user, system } = process.cpuUsage(cpu);
     cpu = process.cpuUsage();
-    if (user + system > QUIET_CPU_MS * 1000) return;
+    quietMs = user + system > QUIET_CPU_MS * 1000 ? 0 : quietMs + CHECK_EVERY_MS;
+    if (quietMs < (smallest === 0 ? CHECK_EVERY_MS : LONG_QUIET_MS)) return;
     const { heapTotal, heapUsed } = process.memoryUsage();
     smallest = Math.min(smallest, heapTotal);
     if (heapTotal - smallest < WORTH_BYTES || heapUsed > LARGEST_HEAP_BYTES) return;
