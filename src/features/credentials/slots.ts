@@ -26,7 +26,8 @@ export function slotsOf(tool: Tool): string[] {
 /** Every string and key that holds a lease. It runs for every call, so it builds a path only for what it finds. */
 export function placements(value: unknown, keys: string[] = [], found: Placement[] = []): Placement[] {
   const look = (text: string, isKey: boolean): void => {
-    const lease = LEASE.exec(text)?.[0];
+    // In prose, looking for one rare character is far quicker than the pattern.
+    const lease = text.includes("_") && LEASE.exec(text)?.[0];
     if (!lease) return;
     const path = keys.map((key) => key.replaceAll(".", "\\.").replace(LEASE, "…")).join(".");
     found.push({ lease, path, alone: !isKey && ALONE.test(text) });

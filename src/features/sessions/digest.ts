@@ -9,6 +9,7 @@ const LAST_KEPT = 15;
 const TOOLS_KEPT = 60;
 const FAILURES_KEPT = 5;
 const SUBJECTS_PER_CALL = 2;
+const CHARS_READ = 400;
 
 const FILE_ARGUMENT = /(path|file|filename|folder|dir|directory|source|destination)s?$/i;
 const ENTITY_ARGUMENT = /(^|_)(ids?|entity|entities|repo|repository|project)$|[a-z]Ids?$/;
@@ -37,8 +38,10 @@ function remember(list: string[], item: string): void {
 function noteArguments(digest: Digest, args: JsonObject): void {
   let subjects = 0;
   for (const [name, value] of Object.entries(args)) {
-    for (const item of Array.isArray(value) ? value : [value]) {
-      if (typeof item !== "string" || item === REDACTED || item.trim().length < 2) continue;
+    for (const whole of Array.isArray(value) ? value : [value]) {
+      if (typeof whole !== "string" || whole === REDACTED) continue;
+      const item = whole.trim().slice(0, CHARS_READ);
+      if (item.length < 2) continue;
       if (FILE_ARGUMENT.test(name)) remember(digest.files, oneLine(item, 200));
       else if (ENTITY_ARGUMENT.test(name)) remember(digest.entities, oneLine(item, 100));
       else if (subjects++ < SUBJECTS_PER_CALL) remember(digest.subjects, oneLine(item, 100));
