@@ -57,7 +57,7 @@ test("a chain occurs exactly where and as often as is said", async () => {
         const found = all.flatMap((run, index) =>
           [...run.keys()].filter((start) => run.join("").startsWith(wanted, start)).map((start) => [index, start]),
         );
-        expect([places, count]).toEqual([found, found.length]);
+        expect([places(), count]).toEqual([found, found.length]);
       }
     }),
   );
