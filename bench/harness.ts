@@ -1,15 +1,16 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
 export const BIN = join(import.meta.dirname, "../dist/spine.js");
 
-/** A scratch Spine home. When the benchmark ends, its hub is stopped and it is removed. */
-export function scratchHome() {
-  const folder = mkdtempSync(join(tmpdir(), "spine-bench-"));
+/** A scratch Spine home. When the benchmark ends, its hub is stopped and it is removed unless it is `kept`. */
+export function scratchHome(kept?: string) {
+  const folder = kept ? resolve(kept) : mkdtempSync(join(tmpdir(), "spine-bench-"));
+  mkdirSync(folder, { recursive: true });
   const env = { PATH: process.env.PATH, HOME: folder, SPINE_HOME: folder, BROWSER: "none" };
   const serving = join(folder, "serving");
   const home = {
@@ -31,7 +32,7 @@ export function scratchHome() {
   };
   process.on("exit", () => {
     home.stopHub();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    if (!kept) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   });
   return home;
 }

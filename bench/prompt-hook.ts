@@ -1,10 +1,10 @@
 // The prompt hook, through a running hub.
-//   npx tsx bench/prompt-hook.ts speed [TURNS]
+//   npx tsx bench/prompt-hook.ts speed [TURNS] [HOME]    A HOME is filled on the first run, and kept for the next.
 //   npx tsx bench/prompt-hook.ts quality DATA_DIR [tuning]
 // Every second store and unrelated prompt is for tuning. The others are scored unless `tuning` is given.
 import { execFileSync, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connectToHub } from "../src/cli/forwarder/find-hub.ts";
 import { HubRegistry } from "../src/cli/forwarder/hub-registry.ts";
@@ -16,7 +16,8 @@ const UNRELATED = readFileSync(join(import.meta.dirname, "prompt-hook-unrelated.
   .trim()
   .split("\n");
 
-const home = scratchHome();
+const [mode, argument, option] = process.argv.slice(2);
+const home = scratchHome(mode === "speed" ? option : undefined);
 const { env } = home;
 // A hub is found only from the same user folder.
 process.env.HOME = env.HOME;
@@ -47,7 +48,7 @@ function sync() {
 }
 
 /** All turns are in one project, which is the worst case. Their words are those of the docs, and rare made-up ones. */
-async function speed(count: number) {
+function fill(cwd: string, count: number) {
   const docs = ["clients", "sessions", "memory", "hub", "gateway", "secrets", "wrapping"];
   const words = docs.flatMap(
     (name) => readFileSync(join(import.meta.dirname, `../docs/${name}.md`), "utf8").match(/[a-z]+/g) ?? [],
@@ -61,7 +62,6 @@ async function speed(count: number) {
     const start = random(words.length - length);
     return [...words.slice(start, start + length), `id${random(1 + random(200_000)).toString(36)}`].join(" ");
   };
-  const cwd = project("large");
   const asked: string[] = [];
   for (let written = 0; written < count; written += 200) {
     const turns = Array.from({ length: 200 }, (_, index) => ({
@@ -73,6 +73,19 @@ async function speed(count: number) {
     writeChat(cwd, turns);
   }
   const { turns } = sync();
+  rmSync(join(home.folder, ".claude"), { recursive: true });
+  const prompts = Array.from(
+    { length: 125 },
+    (_, index) =>
+      [asked[random(asked.length)], UNRELATED[index % UNRELATED.length], `${phrase(20)}. ${phrase(20)}?`][index % 3],
+  );
+  return { turns, prompts };
+}
+
+async function speed(count: number) {
+  const [cwd, filled] = [project("large"), join(home.folder, "filled.json")];
+  if (!existsSync(filled)) writeFileSync(filled, JSON.stringify(fill(cwd, count)));
+  const { turns, prompts } = JSON.parse(readFileSync(filled, "utf8"));
   const window = await rawClient([BIN, "mcp"], env);
   const time = (args: string[], input = "") => {
     const started = performance.now();
@@ -80,13 +93,12 @@ async function speed(count: number) {
     if (stderr) throw new Error(stderr);
     return { ms: performance.now() - started, spoke: stdout !== "" };
   };
-  const runs = Array.from({ length: 125 }, (_, index) => {
-    const prompt = [asked[random(asked.length)], UNRELATED[index % UNRELATED.length], `${phrase(20)}. ${phrase(20)}?`][
-      index % 3
-    ];
-    const input = JSON.stringify({ session_id: `chat-${index}`, cwd, prompt });
-    return { bare: time(["-e", ""]), hook: time([BIN, "hook", "UserPromptSubmit"], input) };
-  }).slice(5);
+  const runs = prompts
+    .map((prompt) => {
+      const input = JSON.stringify({ session_id: randomUUID(), cwd, prompt });
+      return { bare: time(["-e", ""]), hook: time([BIN, "hook", "UserPromptSubmit"], input) };
+    })
+    .slice(5);
   const briefing = time([BIN, "hook", "SessionStart"], JSON.stringify({ session_id: "new", cwd }));
   await window.close();
   const [bare, hook] = [runs.map((run) => run.bare.ms), runs.map((run) => run.hook.ms)];
@@ -165,6 +177,5 @@ async function quality(dataDir: string, part: number) {
   console.table(rows);
 }
 
-const [mode, argument, part] = process.argv.slice(2);
-if (mode === "quality") await quality(argument, part === "tuning" ? 0 : 1);
+if (mode === "quality") await quality(argument, option === "tuning" ? 0 : 1);
 else await speed(Number(argument ?? 50_000));
