@@ -1,16 +1,15 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { BIN, scratchHome } from "./harness.ts";
 
 export interface Recalled {
-  memories: { id: string; thread?: string }[];
+  memories: { id: string; content: string; thread?: string }[];
   weak?: true;
 }
 
-import { BIN, scratchHome } from "./harness.ts";
-
-/** The official client on the built `spine mcp`, with a new home. */
-export async function startSpine() {
-  const { folder: home, env, stopHub } = scratchHome();
+/** The official client on the built `spine mcp`, with a new home or the one that is `kept`. */
+export async function startSpine(kept?: string) {
+  const { folder: home, env, stopHub, hubPid } = scratchHome(kept);
   const client = new Client({ name: "bench", version: "1" });
   const args = [BIN, "mcp"];
   await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: home, env }));
@@ -22,6 +21,7 @@ export async function startSpine() {
   }
   return {
     home,
+    hubPid,
     call,
     /** In lists short enough that their ids are not paged. */
     async persist(items: object[], scope?: string): Promise<string[]> {

@@ -1,8 +1,7 @@
 const VOCABULARY = 200_000;
 const SYLLABLES = [..."bdfghklmnprtvz"].flatMap((consonant) => [..."aiou"].map((vowel) => consonant + vowel));
-const FUNCTION_WORDS = "the of and to a in is that it was for on with as we i be at by this had not are but from".split(
-  " ",
-);
+export const FUNCTION_WORDS =
+  "the of and to a in is that it was for on with as we i be at by this had not are but from".split(" ");
 
 function wordOfRank(rank: number): string {
   let word = "";
