@@ -4,24 +4,12 @@ import { rmSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { BIN, callFromCli, spine } from "../support/cli.ts";
 import { CLIENTS, connect } from "../support/clients.ts";
-import { hubReport, installation, parentOf, whoami } from "../support/hub-support.ts";
+import { hubReport, installation, parentOf, whoami, withBench } from "../support/hub-support.ts";
 import { hubPid } from "../support/hubs.ts";
 import { Scratch } from "../support/scratch.ts";
 import { serve } from "../support/serve.ts";
 import { isAlive, textOf, workbench } from "../support/upstreams.ts";
 import { connectTo, wrap } from "../support/wrapped.ts";
-
-async function withBench(entry: object = {}, config: object = {}) {
-  const scratch = new Scratch();
-  const bench = await workbench(scratch);
-  scratch.configure({ mcpServers: { bench: { ...bench.entry, ...entry } }, ...config });
-  const signalHub = (signal: string) => {
-    const pid = hubPid(scratch.home) as number;
-    process.kill(pid, signal);
-    return pid;
-  };
-  return { scratch, bench, signalHub };
-}
 
 const sessionOf = (result) => result._meta["spine/call"].session;
 
@@ -133,6 +121,52 @@ test("a run goes on in its project when its client has gone, and so does one tha
   await expect.poll(async () => (await latest()).status).toBe("completed");
   expect([bench.count("run first"), bench.count("run second")]).toEqual([1, 1]);
   expect(JSON.stringify(await callFromCli(scratch, "workflow_status", { run: (await latest()).run }))).toContain(cwd);
+});
+
+test("a run goes on with the variables that it began with, or else with nobody's", async () => {
+  const { scratch } = await withBench({ env: { REGION: "${REGION:-none}" } }, { policy: { bench__set: "ask" } });
+  const steps = [
+    { tool: "bench__set", args: { value: "x" } },
+    { tool: "bench__whoami", output: "where" },
+  ];
+  const open = (REGION: string) => connect(scratch, { env: { REGION } });
+  const startRun = async () => {
+    const client = await open("south");
+    const { run } = await client.data("workflow_run", { steps });
+    await client.close();
+    return run;
+  };
+  const regionAfterApproval = async (run: string) => {
+    await spine(scratch, ["approve", /apr_\w+/.exec((await spine(scratch, ["approvals"])).stdout)?.[0] as string]);
+    const status = () => callFromCli(scratch, "workflow_status", { run });
+    await expect.poll(async () => (await status()).status).toBe("completed");
+    return /north|south|none/.exec(JSON.stringify(await status()))?.[0];
+  };
+  const north = await open("north");
+  expect(await regionAfterApproval(await startRun())).toBe("south");
+
+  for (const [comesBack, region] of [
+    [false, "none"],
+    [true, "south"],
+  ]) {
+    const run = await startRun();
+    await spine(scratch, ["stop"]);
+    await north.data("workflow_status");
+    if (comesBack) await open("south");
+    expect(await regionAfterApproval(run)).toBe(region);
+  }
+});
+
+test("a trigger has no client's variables", async () => {
+  const triggers = [{ schedule: "* * * * * *", workflow: "where", tools: ["bench__*"] }];
+  const { scratch } = await withBench({ env: { REGION: "${REGION:-none}" } }, { triggers });
+  await callFromCli(scratch, "workflow_save", { name: "where", steps: [{ tool: "bench__whoami", output: "where" }] });
+  await connect(scratch, { env: { REGION: "north" } });
+  const completed = async () =>
+    (await callFromCli(scratch, "workflow_status")).runs.filter(({ status }) => status === "completed");
+  await expect.poll(async () => (await completed()).length).toBeGreaterThan(2);
+  for (const { run } of await completed())
+    expect(/north|none/.exec(JSON.stringify(await callFromCli(scratch, "workflow_status", { run })))?.[0]).toBe("none");
 });
 
 test("a newer program takes over after the calls in flight, and an older one then uses it", async () => {

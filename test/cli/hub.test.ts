@@ -13,20 +13,13 @@ import { processTable } from "../../src/hosts/node/process/process-table.ts";
 import { MINUTE, SECOND } from "../../src/lib/clock.ts";
 import { BIN, callFromCli, spine } from "../support/cli.ts";
 import { connect } from "../support/clients.ts";
-import { hubReport, parentOf, whoami } from "../support/hub-support.ts";
+import { hubReport, parentOf, whoami, withBench } from "../support/hub-support.ts";
 import { hubNotes, hubPid } from "../support/hubs.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { ROOT, Scratch } from "../support/scratch.ts";
 import { connectTo as connectRemote, createToken, serve } from "../support/serve.ts";
-import { isAlive, textOf, workbench } from "../support/upstreams.ts";
+import { isAlive, textOf } from "../support/upstreams.ts";
 import { charts, connectTo, rawClient, wrap } from "../support/wrapped.ts";
-
-async function withBench(entry: object = {}, config: object = {}) {
-  const scratch = new Scratch();
-  const bench = await workbench(scratch);
-  scratch.configure({ mcpServers: { bench: { ...bench.entry, ...entry } }, ...config });
-  return { scratch, bench };
-}
 
 test.runIf(process.platform === "linux")("fifty forwarders started at once make exactly one hub", async () => {
   const scratch = new Scratch();

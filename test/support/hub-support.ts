@@ -2,8 +2,9 @@ import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { processTable } from "../../src/hosts/node/process/process-table.ts";
 import { spine } from "./cli.ts";
-import { ROOT, type Scratch } from "./scratch.ts";
-import { textOf } from "./upstreams.ts";
+import { hubPid } from "./hubs.ts";
+import { ROOT, Scratch } from "./scratch.ts";
+import { textOf, workbench } from "./upstreams.ts";
 
 export const parentOf = async (pid: number) => (await processTable()).find((row) => row.pid === pid)?.parent;
 
@@ -29,4 +30,17 @@ export function installation(scratch: Scratch, name: string, laterMs = 0) {
   };
   install(laterMs);
   return { dist, install, server: { command: process.execPath, args: [join(dist, "spine.js"), "mcp"] } };
+}
+
+/** A home with the workbench server. */
+export async function withBench(entry: object = {}, config: object = {}) {
+  const scratch = new Scratch();
+  const bench = await workbench(scratch);
+  scratch.configure({ mcpServers: { bench: { ...bench.entry, ...entry } }, ...config });
+  const signalHub = (signal: string) => {
+    const pid = hubPid(scratch.home) as number;
+    process.kill(pid, signal);
+    return pid;
+  };
+  return { scratch, bench, signalHub };
 }

@@ -1,30 +1,11 @@
-import type { LoadedConfig } from "../../core/config/load.ts";
+import { settingsId, settingsIn } from "../../core/config/client-settings.ts";
 import type { Log } from "../../core/host/host.ts";
 import { type LocalHub, openHub } from "../../hosts/node/local-hub.ts";
-import { PARENT_HOMES, systemEnvironment } from "../../hosts/node/process/server-environment.ts";
+import { systemEnvironment } from "../../hosts/node/process/server-environment.ts";
 import { type Cancel, type Clock, MINUTE } from "../../lib/clock.ts";
 import type { WindowConnection } from "./window-connection.ts";
 
 const IDLE_MS = 10 * MINUTE;
-
-const PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
-/** The variables that change what Spine itself does. */
-const SETTINGS = [
-  ...["SPINE_HISTORY", "SPINE_VAULT_KEY", "SPINE_KEY_STORE", "SPINE_DEBUG", "SPINE_FILES_ALLOW", PARENT_HOMES],
-  ...["OP_CONNECT_HOST", "OP_CONNECT_TOKEN", "NODE_EXTRA_CA_CERTS", ...PROXIES],
-];
-const VARIABLE = /\$\{(?:env:)?([A-Za-z_][\w.()]*)/g;
-
-const namesByConfig = new WeakMap<LoadedConfig, string[]>();
-
-function variablesThatMatter(loaded: LoadedConfig): string[] {
-  const names = namesByConfig.get(loaded) ?? [
-    ...SETTINGS,
-    ...Array.from(JSON.stringify(loaded.config).matchAll(VARIABLE), ([, name = ""]) => name),
-  ];
-  namesByConfig.set(loaded, names);
-  return names;
-}
 
 interface ClientGroupOptions {
   /** The hub's own variables, which fill in for those that its clients lack or disagree on. */
@@ -62,16 +43,17 @@ export class ClientGroup {
     this.local = openHub({ env: this.#env, clock, log, dashboardUrl: () => options.dashboardUrl(this) });
   }
 
-  start(): void {
+  start(configChanged: () => void): void {
     this.local.hub.start();
     this.#stopFollowing = this.local.host.config.onChange(() => {
       for (const window of this.windows) if (!this.suits(window.env)) window.move(true);
+      configChanged();
     });
   }
 
   suits(env: NodeJS.ProcessEnv): boolean {
-    const own = this.#completed(env);
-    return variablesThatMatter(this.local.host.config.current()).every((name) => own[name] === this.#env[name]);
+    const { host } = this.local;
+    return settingsIn({ config: host.config, env: this.#completed(env) }) === settingsIn(host);
   }
 
   add(window: WindowConnection): void {
@@ -97,11 +79,14 @@ export class ClientGroup {
   }
 }
 
-/** The groups of one hub. */
+/**
+ * The groups of one hub. A run goes on in the group that has the settings it began with. Triggers, and runs whose
+ * settings no group has, belong to the hub's own group, which has no client's settings.
+ */
 export class ClientGroups {
   readonly #options: ClientGroupOptions;
   #all: ClientGroup[] = [];
-  #everywhere = false;
+  #takesRuns = false;
 
   constructor(home: string, options: Omit<ClientGroupOptions, "system">) {
     this.#options = { ...options, system: { ...systemEnvironment(process.env), SPINE_HOME: home } };
@@ -125,23 +110,27 @@ export class ClientGroups {
   open(env: NodeJS.ProcessEnv, fixed = false): ClientGroup {
     const group = new ClientGroup(this.#options, env, fixed);
     this.#all.push(group);
-    group.start();
-    if (this.#everywhere) group.local.hub.runs.takeAll();
+    group.local.hub.runs.share({
+      takes: (settings) => this.#takesRuns && this.#groupOfRun(settings) === group,
+      firesTriggers: () => this.#own === group,
+    });
+    group.start(() => this.#openOwnIfNeeded());
+    this.#openOwnIfNeeded();
     return group;
   }
 
   /** From now on the runs of every project go on here, whether or not a client of theirs is connected. */
   takeAllRuns(): void {
-    this.#everywhere = true;
-    for (const { local } of this.#all) local.hub.runs.takeAll();
+    this.#takesRuns = true;
+    this.#openOwnIfNeeded();
   }
 
-  /** Closes those that have had no client and no work for ten minutes. The last one stays for schedules and stored runs. */
+  /** Closes those that have had no client and no work for ten minutes. */
   async closeIdle(inUse: (group: ClientGroup) => boolean): Promise<void> {
     const now = this.#options.clock.now();
-    for (const group of this.#all.toSorted((a, b) => a.usedAt - b.usedAt)) {
-      const { runs } = group.local.hub;
-      const needed = runs.anyActive() || (this.#all.length === 1 && runs.anyAhead());
+    this.#openOwnIfNeeded();
+    for (const group of this.#all) {
+      const needed = group.local.hub.runs.anyActive() || this.#hasWorkAhead(group, group);
       // The distance counts in both directions, so a clock that was set back does not keep the hub for ever.
       if (group.fixed || group.windows.size > 0 || needed || inUse(group)) group.usedAt = now;
       else if (Math.abs(now - group.usedAt) >= IDLE_MS) await this.close(group);
@@ -151,5 +140,27 @@ export class ClientGroups {
   async close(...groups: ClientGroup[]): Promise<void> {
     this.#all = this.#all.filter((one) => !groups.includes(one));
     await Promise.all(groups.map((group) => group.close()));
+  }
+
+  get #own(): ClientGroup | undefined {
+    return this.#all.find(({ fixed }) => fixed) ?? this.#all.find((group) => group.suits({}));
+  }
+
+  #groupOfRun(settings: string | undefined): ClientGroup | undefined {
+    return this.#all.find(({ local }) => settingsId(local.host) === settings) ?? this.#own;
+  }
+
+  /** Whether a run or trigger waits for `group`, which is `undefined` for the hub's own while that is not open. */
+  #hasWorkAhead(group: ClientGroup | undefined, { local }: ClientGroup): boolean {
+    const { triggers } = local.host.config.current().config;
+    // A trigger on an event matters only while some client is there.
+    const hasClients = this.#all.some((other) => other !== group);
+    if (group === this.#own && triggers.some(({ schedule }) => schedule || hasClients)) return true;
+    return local.hub.runs.unfinished().some((settings) => this.#groupOfRun(settings) === group);
+  }
+
+  #openOwnIfNeeded(): void {
+    const [any] = this.#all;
+    if (any && !this.#own && this.#hasWorkAhead(undefined, any)) this.open({});
   }
 }

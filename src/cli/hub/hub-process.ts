@@ -107,9 +107,9 @@ export class HubProcess {
 
   /** Takes up what the hub before left: runs, schedules and the dashboard. */
   async #carryOn(): Promise<void> {
-    const group = this.groups.all[0] ?? this.groups.open({});
+    if (this.groups.all.length === 0) this.groups.open({});
     this.groups.takeAllRuns();
-    if (this.#election?.own.dashboard) await this.#dashboard(group);
+    if (this.#election?.own.dashboard && !this.port.url) await this.#dashboard(this.groups.for({}));
   }
 
   async #check(): Promise<void> {
@@ -216,10 +216,9 @@ export class HubProcess {
       await window.open();
       if (!hello.used) window.reportConfigProblems();
     }).catch((error: unknown) => {
-      // The forwarder then looks for the next hub.
+      // A closed connection carries no refusal, so the forwarder looks for the next hub.
       if (error instanceof SocketClosedError) rpc.close();
-      else throw error;
-      return new Promise<void>(() => undefined);
+      throw error;
     });
   }
 

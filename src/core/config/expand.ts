@@ -38,6 +38,16 @@ export function splitReferences(text: string): { text: string; reference: boolea
   return cuts.map((start, index) => ({ text: text.slice(start, cuts[index + 1]), reference: index % 2 === 1 }));
 }
 
+/** The variables that a config value refers to. */
+export function variablesNamedIn(value: unknown): string[] {
+  const names: string[] = [];
+  mapStrings(value, (text) => {
+    for (const [, inner = ""] of text.matchAll(REFERENCE)) names.push(...(VARIABLE.exec(inner)?.slice(1, 2) ?? []));
+    return text;
+  });
+  return names;
+}
+
 /** The value is sound, and only the caller has no project's folder to put in it. */
 export class NoProjectError extends SpineError {
   constructor() {

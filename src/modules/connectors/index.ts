@@ -36,13 +36,14 @@ interface ConnectorsPorts {
 export function createConnectors(services: Services, ports: ConnectorsPorts): ConnectorsModule {
   const { toolRegistry, security, workflows } = ports;
   const { vault, approvals, chronicle, credentials } = security;
-  const { fire, retry, follow } = workflows;
+  const { fire, firesTriggers, retry, follow } = workflows;
   const github = createGithub(services, {
     secrets: vault,
     toolRegistry,
     consent: approvals,
     chronicle,
     fire,
+    firesTriggers,
     retry,
     follow,
   });

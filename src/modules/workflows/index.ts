@@ -12,8 +12,8 @@ import type { WorkflowPorts } from "./parts.ts";
 import { forgetInRuns, runExpiry } from "./runs/expiry.ts";
 import { guard } from "./runs/guard.ts";
 import { longCallStage } from "./runs/long-call-stage.ts";
-import { hasUnfinishedRuns, runsToTake } from "./runs/run-table.ts";
-import { type WorkflowParts, WorkflowRunner } from "./runs/workflow-runner.ts";
+import { runsToTake, settingsOfUnfinished } from "./runs/run-table.ts";
+import { type RunShare, type WorkflowParts, WorkflowRunner } from "./runs/workflow-runner.ts";
 import type { Failure } from "./schemas.ts";
 import { analyzeTask } from "./tools/coordination-analyze-task.ts";
 import { executeTask } from "./tools/coordination-execute-task.ts";
@@ -31,16 +31,16 @@ export type { RunView } from "./schemas.ts";
 
 /** What a host needs in order to decide when a hub may end, and to end it cleanly. */
 export interface RunControl {
-  /** From now on this process takes over the runs of every project. */
-  takeAll(): void;
+  /** Makes this a part of the home's hub, which takes runs of any project, and fires triggers, as `share` says. */
+  share(share: RunShare): void;
   /** Leaves further steps and triggers to the next hub. */
   pause(): void;
   /** Whether this process is executing a run. */
   anyActive(): boolean;
   /** Whether a run could go on, and no process has it. */
   anyDue(): boolean;
-  /** Whether a run is unfinished, or a schedule will start one. */
-  anyAhead(): boolean;
+  /** The ids of the settings that the unfinished runs began with. */
+  unfinished(): (string | undefined)[];
 }
 
 export interface WorkflowsFeature extends Feature {
@@ -54,6 +54,8 @@ export interface WorkflowsFeature extends Feature {
    * could not start.
    */
   fire(entry: TriggerEntry, occurrence: string, event: JsonObject): Promise<SpineError | undefined>;
+  /** False where another part of the hub fires the triggers. */
+  firesTriggers(): boolean;
   /** Retries the trigger's run for that occurrence if it failed, and returns whether it did so. */
   retry(entry: TriggerEntry, occurrence: string): Promise<boolean>;
   /**
@@ -108,19 +110,21 @@ export function createWorkflows(services: Services, ports: WorkflowPorts): Workf
     longCallStage: longCallStage(parts),
     addTools: withWorkflowTools(parts),
     fire: async (...request) => (await import("./triggers/fire.ts")).fire(parts, ...request),
+    firesTriggers: () => runner.firesTriggers,
     retry: async (...request) => (await import("./triggers/fire.ts")).retry(parts, ...request),
     follow: async (...request) => (await import("./triggers/fire.ts")).follow(parts, ...request),
     serve: (caller) => runner.serve(caller),
     runs: {
-      takeAll: () => runner.serveAll(),
+      share(share) {
+        runner.share = share;
+      },
       pause() {
         stopTriggers?.();
         runner.pause();
       },
       anyActive: () => runner.active.size > 0,
       anyDue: () => runsToTake(parts).length > 0,
-      anyAhead: () =>
-        hasUnfinishedRuns(host.db) || host.config.current().config.triggers.some(({ schedule }) => schedule),
+      unfinished: () => settingsOfUnfinished(host.db),
     },
     eraseRunsQuoting: (user, memoryIds) => forgetInRuns(host.db, user, memoryIds),
     start() {

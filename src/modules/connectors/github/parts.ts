@@ -13,7 +13,7 @@ import type { Repository } from "./address.ts";
 import type { Client } from "./api/client.ts";
 import type { GithubApp } from "./api/github-app.ts";
 
-export interface GithubPorts extends Pick<WorkflowsFeature, "fire" | "retry" | "follow"> {
+export interface GithubPorts extends Pick<WorkflowsFeature, "fire" | "firesTriggers" | "retry" | "follow"> {
   toolRegistry: ToolRegistry;
   consent: Consent;
   secrets: SecretSource;

@@ -92,8 +92,9 @@ export function countRunning(db: Database, user: string): number {
   return db.get<{ n: number }>(sql, user)?.n ?? 0;
 }
 
-export function hasUnfinishedRuns(db: Database): boolean {
-  return db.get("SELECT 1 FROM workflow_runs WHERE status IN ('running', 'waiting') LIMIT 1") !== undefined;
+export function settingsOfUnfinished(db: Database): (string | undefined)[] {
+  const sql = "SELECT DISTINCT starter ->> 'settings' AS id FROM workflow_runs WHERE status IN ('running', 'waiting')";
+  return db.all<{ id: string | null }>(sql).map(({ id }) => id ?? undefined);
 }
 
 /** Returns the runs in these places, or in any, that no process holds and that could go on. */

@@ -1,3 +1,4 @@
+import { settingsId } from "../../../core/config/client-settings.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { keepsHistory } from "../../../core/host/host.ts";
 import { tooLarge } from "../../../core/limits.ts";
@@ -167,6 +168,7 @@ export async function startRun(parts: WorkflowParts, request: RunRequest, contex
     offDisk,
     depth,
     outlasted: Boolean(request.inFlight),
+    settings: settingsId(host),
   };
 
   const started = db.transaction((): string | ClaimedRun => {

@@ -80,6 +80,8 @@ export interface RunStarter extends Caller {
   offDisk: boolean;
   /** True when the run is one call of a long tool. The name is stored with each run. */
   outlasted: boolean;
+  /** Names the variables of the process that started it. */
+  settings?: string;
 }
 
 /** Throws if the token that a run depends on has ended. */

@@ -14,6 +14,12 @@ export interface WorkflowParts extends RunParts {
   runner: WorkflowRunner;
 }
 
+/** Which work falls to one part of a hub whose clients differ in their settings. */
+export interface RunShare {
+  takes(settings: string | undefined): boolean;
+  firesTriggers(): boolean;
+}
+
 /** Loads the code that executes runs, so that a process with none to execute never loads it. */
 type LoadExecutor = () => Promise<{ takeOver(parts: WorkflowParts, id: string): void }>;
 
@@ -24,9 +30,10 @@ export class WorkflowRunner {
   /** False for a one-off command, which polls for no work, and stays until what it has begun is done. */
   longLived = false;
   closing = false;
+  /** Set in the home's hub. Any other process takes only the runs of the places that it serves. */
+  share: RunShare | undefined;
   readonly #parts: () => WorkflowParts;
-  /** Absent in the home's hub, which takes the runs of every project. */
-  #places: Set<string> | undefined = new Set();
+  readonly #places = new Set<string>();
   #paused = false;
   readonly #interrupted = new AbortController();
   #polling: Promise<void> = Promise.resolve();
@@ -41,17 +48,17 @@ export class WorkflowRunner {
 
   start(): void {
     this.longLived = true;
-    this.#places?.add(ANYWHERE);
+    this.#places.add(ANYWHERE);
     this.#stopPolling = every(this.#parts().host.clock, POLL_EVERY, () => this.takeOverDue());
   }
 
   /** From now on this process takes over the runs of this caller's project. */
   serve(caller: Caller): void {
-    this.#places?.add(placeOf(caller));
+    this.#places.add(placeOf(caller));
   }
 
-  serveAll(): void {
-    this.#places = undefined;
+  get firesTriggers(): boolean {
+    return this.share?.firesTriggers() ?? true;
   }
 
   /** Takes no more runs, and lets each that it has finish the steps on their way and no others. */
@@ -78,8 +85,11 @@ export class WorkflowRunner {
     this.#polling = this.#polling
       .then(async () => {
         if (this.#paused) return;
-        const due = runsToTake(parts, this.#places && [...this.#places]).filter(
-          (run) => !this.active.has(run.id) && wanted(run),
+        const { share } = this;
+        const isOwn = ({ keeper, starter }: Run): boolean =>
+          !share || keeper === parts.host.instance || share.takes(JSON.parse(starter).settings);
+        const due = runsToTake(parts, share ? undefined : [...this.#places]).filter(
+          (run) => !this.active.has(run.id) && isOwn(run) && wanted(run),
         );
         if (due.length === 0) return;
         const { takeOver } = await this.loadExecutor();

@@ -57,7 +57,7 @@ export async function fire(
 
 export async function fireOnEvent(parts: WorkflowParts, entry: TriggerEntry, event: SpineEvent): Promise<void> {
   const { id, type, at, data, user = OWNER } = event;
-  if (user !== OWNER || parts.host.clock.now() - at > TOO_LATE) return;
+  if (user !== OWNER || !parts.runner.firesTriggers || parts.host.clock.now() - at > TOO_LATE) return;
   const caused = await causedByTrigger(parts.host, event);
   if (caused === "perhaps")
     throw new Error(`It ignored ${type} at ${isoTime(at)}, which a triggered run may have caused.`);
@@ -77,7 +77,7 @@ export function fireOnSchedule(
     cancel = clock.after(Math.min(slot - clock.now(), TOO_LATE / 2), () => {
       const now = clock.now();
       if (now < slot) return wait(slot);
-      if (now - slot <= TOO_LATE)
+      if (now - slot <= TOO_LATE && parts.runner.firesTriggers)
         void fire(parts, entry, String(slot), { type: "schedule", at: isoTime(slot), data: {} });
       wait(next(now));
     });

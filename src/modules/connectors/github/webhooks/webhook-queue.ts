@@ -66,7 +66,7 @@ export class WebhookQueue {
     const sql = `SELECT id, type, at, data, state FROM github_deliveries WHERE state = ? AND due_at <= ?
       ORDER BY due_at, rowid LIMIT 1`;
     const due = (state: Delivery["state"]): Delivery | undefined => host.db.get(sql, state, host.clock.now());
-    for (;;) {
+    while (this.parts.firesTriggers()) {
       // Yielding lets the replies to webhooks go out first.
       await yieldToEventLoop(host);
       const next = this.#closing.signal.aborted ? undefined : (due("queued") ?? due("started"));
