@@ -137,9 +137,14 @@ test("a run goes on with the variables that it began with, or else with nobody's
     return run;
   };
   const regionAfterApproval = async (run: string) => {
-    await spine(scratch, ["approve", /apr_\w+/.exec((await spine(scratch, ["approvals"])).stdout)?.[0] as string]);
     const status = () => callFromCli(scratch, "workflow_status", { run });
-    await expect.poll(async () => (await status()).status).toBe("completed");
+    // An approval covers a server with the variables that it had, so a step with others asks again.
+    const approveWaiting = async () => {
+      const now = await status();
+      if (now.approval) await spine(scratch, ["approve", now.approval]);
+      return now.status;
+    };
+    await expect.poll(approveWaiting).toBe("completed");
     return /north|south|none/.exec(JSON.stringify(await status()))?.[0];
   };
   const north = await open("north");
