@@ -29,6 +29,7 @@ import {
   type LoginsFeature,
   type SecurityModule,
   type TokensFeature,
+  type UsersFeature,
   type VaultFeature,
 } from "./modules/security/index.ts";
 import { createWorkflows, type RunControl } from "./modules/workflows/index.ts";
@@ -56,6 +57,7 @@ export interface Hub {
   longResults: LongResults;
   servers: ServerControl;
   single: SingleServerRequestHandler;
+  users: UsersFeature;
   tokens: TokensFeature;
   vault: VaultFeature;
   logins: LoginsFeature;
@@ -117,6 +119,7 @@ function stagesOf(
     vault.stage,
     chronicle.stage,
     // A call is checked before anyone is asked about it, so that a person approves the arguments that will be sent.
+    security.users.stage,
     authorise,
     repair,
     validate,
@@ -234,6 +237,7 @@ export function createHub(bare: Host): Hub {
     longResults: discovery.longResults,
     servers: upstream.control,
     single: upstream.single,
+    users: security.users,
     tokens,
     vault,
     logins: security.logins,

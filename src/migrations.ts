@@ -24,6 +24,7 @@ import {
   chronicleMigrations,
   newKeyMigrations,
   tokenMigrations,
+  userMigrations,
   vaultMigrations,
 } from "./modules/security/migrations.ts";
 import { workflowMigrations } from "./modules/workflows/migrations.ts";
@@ -58,4 +59,5 @@ export const MIGRATIONS: Migration[] = [
   ...conversationMigrations,
   ...contextMigrations,
   ...financeFileMigrations,
+  ...userMigrations,
 ];

@@ -49,7 +49,12 @@ export interface Caller {
   access: Access;
   /** Globs that limit which tools it may use. */
   tools?: readonly string[];
-  /** A person's own request (the CLI, REST with an admin token), never a model's. Only these reach `admin` tools. */
+  /** Gives the globs of the tools that its user's groups have at this moment. The owner has no such limit. */
+  granted?: () => readonly string[];
+  /**
+   * A person's own request, never a model's: the CLI, or REST with an admin token or a browser's sign-in. Only these
+   * reach `admin` tools, and without admin access only those that are `forMembers`.
+   */
   person: boolean;
   /** A trigger in the config started it. It has no project, but runs on this machine and may read `files.allow`. */
   triggered?: true;
@@ -62,7 +67,7 @@ export interface Caller {
 
 /**
  * The id of the token that the caller's runs, approvals and new tokens depend on. A browser's sign-in is short, so it
- * stands for the token behind it, and for none if the owner made it on the hub's own machine.
+ * stands for the token behind it, and for none if it began on the hub's own machine, by invitation or by single sign-on.
  */
 export function lastingToken({ token }: Caller): string | undefined {
   return token?.signIn ? token.signIn.parent : token?.id;

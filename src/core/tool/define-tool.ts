@@ -17,7 +17,10 @@ const ANNOTATIONS: Record<Effect, ToolAnnotations> = {
 };
 
 export interface ToolDefinition<Input extends z.ZodObject, Output extends z.ZodType>
-  extends Pick<Tool, "name" | "description" | "group" | "listed" | "admin" | "forAnyUser" | "indirect" | "long"> {
+  extends Pick<
+    Tool,
+    "name" | "description" | "group" | "listed" | "admin" | "forMembers" | "forAnyUser" | "indirect" | "long"
+  > {
   effect: Effect;
   input: Input;
   output: Output;
@@ -86,6 +89,7 @@ export function defineRawTool<Input extends z.ZodObject>(
     examples,
     listed,
     admin,
+    forMembers: definition.forMembers,
     forAnyUser: definition.forAnyUser,
     indirect,
     long,

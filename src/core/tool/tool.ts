@@ -40,7 +40,9 @@ export interface Tool {
   listed?: boolean;
   /** An operation for people: hidden from models, and out of reach of MCP, batches and workflows. */
   admin?: boolean;
-  /** With `admin`: it reaches only the caller's own data, so over REST it needs no admin token. */
+  /** With `admin`: it reaches only the caller's own data, so any person who has signed in may use it. */
+  forMembers?: boolean;
+  /** With `admin`: it is harmless enough that over REST any token may use it, even one that an assistant holds. */
   forAnyUser?: boolean;
   /** Reaches data only through other calls, each of which is checked by itself. */
   indirect?: boolean;
@@ -71,6 +73,11 @@ export function isForAppsOnly({ upstream }: Tool): boolean {
 export function needsPerson(tool: Tool): boolean {
   const meta = tool.upstream?.definition._meta;
   return meta !== undefined && (objectIn(meta)["anthropic/requiresUserInteraction"] === true || isForAppsOnly(tool));
+}
+
+/** Whether it acts with an account that the hub has at an outside service. */
+export function usesHubAccount({ group, upstream }: Tool): boolean {
+  return !upstream && ["github", "notion", "llm"].includes(group);
 }
 
 /** The names by which globs in the config and on tokens may mean this tool. */

@@ -1,5 +1,5 @@
-// Security: who may do what, and with which secret. It holds the vault, credentials, logins to servers, tokens,
-// approvals, pinned tool definitions, and the chronicle that records their use.
+// Security: who may do what, and with which secret. It holds the vault, credentials, logins to servers, users,
+// tokens, approvals, pinned tool definitions, and the chronicle that records their use.
 
 import type { Feature, Services } from "../../core/feature.ts";
 import { createHook, type Hook } from "../../lib/hook.ts";
@@ -10,6 +10,9 @@ import { createCredentials } from "./credentials/index.ts";
 import { createLogins, type LoginsFeature } from "./logins/index.ts";
 import { createPins } from "./pins/index.ts";
 import { createTokens, type TokensFeature } from "./tokens/index.ts";
+import { GroupStore } from "./users/group-store.ts";
+import { createUsers, type UsersFeature } from "./users/index.ts";
+import { UserStore } from "./users/user-store.ts";
 import { createVault, type VaultFeature } from "./vault/index.ts";
 
 export { firstApprovalExpiry } from "./approvals/approval-queue.ts";
@@ -35,6 +38,8 @@ export { OAuthRecords } from "./tokens/oauth-records.ts";
 export { earliest, type Token } from "./tokens/token.ts";
 export type { ApprovalView } from "./tools/approval-list.ts";
 export type { Drift } from "./tools/pin-list.ts";
+export type { UsersFeature } from "./users/index.ts";
+export type { OutsideIdentity } from "./users/user-store.ts";
 export { Cipher } from "./vault/cipher.ts";
 export type { VaultFeature } from "./vault/index.ts";
 export type { Address } from "./vault/secret.ts";
@@ -46,6 +51,7 @@ export { mendVault } from "./vault/vault-keys.ts";
 export interface SecurityModule {
   features: Feature[];
   chronicle: ChronicleFeature;
+  users: UsersFeature;
   tokens: TokensFeature;
   vault: VaultFeature;
   approvals: ApprovalsFeature;
@@ -75,7 +81,10 @@ export function createSecurity(services: Services, toolRegistry: ToolRegistry): 
     wrappedNames = names;
   };
   const chronicle = createChronicle(services);
-  const tokens = createTokens(services, { chronicle });
+  const groups = new GroupStore(services, chronicle);
+  const userStore = new UserStore(services, chronicle, groups);
+  const tokens = createTokens(services, { chronicle, users: userStore, groups });
+  const users = createUsers({ store: userStore, groups });
   const vault = createVault(services, { chronicle, changed: secretChanged });
   const approvals = createApprovals(services, {
     chronicle,
@@ -91,6 +100,6 @@ export function createSecurity(services: Services, toolRegistry: ToolRegistry): 
     allows: (caller, tool) => approvals.isAllowed(caller, tool) && !pins.isHeld(caller, tool),
   };
   toolRegistry.setRules(rules);
-  const features = { credentials, chronicle, vault, logins, approvals, pins, tokens };
+  const features = { credentials, chronicle, vault, logins, approvals, pins, tokens, users };
   return { ...features, features: Object.values(features), rules, secretChanged, setWrappedServers };
 }

@@ -257,3 +257,42 @@ export const newKeyMigrations: Migration[] = [
     `,
   },
 ];
+
+export const userMigrations: Migration[] = [
+  {
+    name: "users-1",
+    sql: `
+      -- Everyone but the owner, who needs no row.
+      CREATE TABLE users (name TEXT PRIMARY KEY, added_at INTEGER NOT NULL, disabled_at INTEGER) STRICT, WITHOUT ROWID;
+
+      -- Who a user is to an identity provider.
+      CREATE TABLE user_identities (
+        issuer TEXT NOT NULL,
+        subject TEXT NOT NULL,
+        user TEXT NOT NULL,
+        PRIMARY KEY (issuer, subject)
+      ) STRICT, WITHOUT ROWID;
+
+      -- 'servers' and 'tools' are JSON lists of globs.
+      CREATE TABLE user_groups (name TEXT PRIMARY KEY, servers TEXT NOT NULL, tools TEXT NOT NULL) STRICT, WITHOUT ROWID;
+      INSERT INTO user_groups VALUES ('default', '[]', '["*"]');
+
+      -- 'claimed' is 1 where an identity provider says so. Such a row may name a group that is yet to be made.
+      CREATE TABLE group_members (
+        user TEXT NOT NULL,
+        group_name TEXT NOT NULL,
+        claimed INTEGER NOT NULL,
+        PRIMARY KEY (user, group_name, claimed)
+      ) STRICT, WITHOUT ROWID;
+
+      -- Until now a user was only a name on a token, and had every tool.
+      INSERT INTO users
+        SELECT user, min(at), NULL FROM (
+          SELECT user, created_at AS at FROM tokens
+          UNION ALL SELECT user, updated_at FROM secrets
+          UNION ALL SELECT user, at FROM chronicle WHERE position = 1
+        ) WHERE user NOT IN ('owner', '') GROUP BY user;
+      INSERT INTO group_members SELECT name, 'default', 0 FROM users;
+    `,
+  },
+];

@@ -59,6 +59,7 @@ export const securityStorage: Storage = {
   archived: [
     ...["chronicle", "chronicle_heads", "consent_grants", "last_policy", "oauth_records", "pin_reports", "pin_sets"],
     ...["pins", "secret_bindings", "secrets", "server_names", "tokens"],
+    ...["group_members", "user_groups", "user_identities", "users"],
   ],
   kept: {
     vault: "where this machine keeps the key",
@@ -78,6 +79,11 @@ export const securityStorage: Storage = {
     // The hub's own tokens outlast a restore, so that nobody is locked out and no revocation is undone.
     oauth_records: { ...NEVER_DATA, keepOwn: () => "TRUE" },
     tokens: { ...NEVER_DATA, where: "kind <> 'code'", keepOwn: () => "TRUE" },
+    // So do its users, so that nobody who was disabled comes back. Their groups are the archive's.
+    users: { ...NEVER_DATA, keepOwn: () => "TRUE" },
+    user_identities: { ...NEVER_DATA, keepOwn: () => "TRUE" },
+    user_groups: NEVER_DATA,
+    group_members: NEVER_DATA,
     // What this hub's key has encrypted never leaves it.
     secrets: { omit: "value", keepOwn: (archiveHasSecrets) => (archiveHasSecrets ? SEALING_KEY : "TRUE") },
   },

@@ -71,6 +71,7 @@ export function statelessCaller(requester: Requester, client: string): Caller {
     },
     access: token?.access ?? "admin",
     tools: token?.tools,
+    granted: token?.granted,
     person: false,
   };
 }
@@ -80,11 +81,11 @@ export function isSameToken({ token }: Requester, opener: Token | undefined): bo
   return token?.id === opener?.id && token?.access === opener?.access;
 }
 
-/** REST has no handshake, so its client is the product in `User-Agent`. An admin token there is a person's. */
+/** REST has no handshake, so its client is the product in `User-Agent`. An admin token or a sign-in there is a person's. */
 export function restCaller(requester: Requester): Caller {
   const product = /^[\w.-]{1,100}/.exec(requester.request.headers.get("user-agent") ?? "")?.[0];
   const caller = statelessCaller(requester, product ?? "rest");
-  return { ...caller, person: caller.access === "admin" };
+  return { ...caller, person: caller.access === "admin" || requester.token?.kind === "browser" };
 }
 
 const TRACEPARENT = /^[0-9a-f]{2}-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(-|$)/;

@@ -90,7 +90,7 @@ export function policyStage(
     for (const check of checks) check(call);
     // The person who would be asked has just made this request on the dashboard. A token limited to some tools does not
     // count, since its holder may have no right to approve.
-    if (call.unrecorded && caller.person && !caller.tools) return next(call);
+    if (call.unrecorded && caller.person && caller.access === "admin" && !caller.tools) return next(call);
     return consent.require(unattended ? askedEachTime(request) : request, call).then(() => next(call));
   };
 }

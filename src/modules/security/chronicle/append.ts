@@ -33,11 +33,12 @@ function storedText(redactor: Redactor, text: string): string {
 
 export function append(services: Services, entry: NewEntry, source: Source): { id: string; hash: string } {
   const { db, clock } = services.host;
-  const { user } = entry;
+  const { user, by } = entry;
   const redactor = services.redactor.of(user);
   const type = storedText(redactor, entry.type);
   const entity = entry.entity === undefined ? null : storedText(redactor, entry.entity);
-  const data = redactedJson(redactor, entry.data ?? {}, source);
+  const actor = by && { actor: { user: by.user, client: by.client, token: by.token?.id } };
+  const data = redactedJson(redactor, { ...entry.data, ...actor }, source);
   const salt = randomUUID();
   const data_hash = dataHash(salt, data);
   return db.transaction(() => {

@@ -1,3 +1,4 @@
+import type { Caller } from "../../../core/caller.ts";
 import type { Database } from "../../../core/host/database.ts";
 import { sha256 } from "../../../lib/ids.ts";
 import type { JsonObject } from "../../../lib/json/json.ts";
@@ -84,7 +85,12 @@ export interface NewEntry {
   type: string;
   entity?: string;
   data?: JsonObject;
+  /** Who did it. Without this it is Spine itself, or the user whose chain it is. */
+  by?: Actor;
 }
+
+/** A caller will do. */
+export type Actor = Pick<Caller, "user"> & Partial<Pick<Caller, "client" | "token">>;
 
 export interface ChronicleEntry {
   id: string;

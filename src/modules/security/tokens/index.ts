@@ -7,13 +7,13 @@ import { expiredBefore } from "../../../db/retention.ts";
 import { inSlices } from "../../../db/slices.ts";
 import { uploadExpiry } from "../../../db/uploads.ts";
 import { DAY, HOUR } from "../../../lib/clock.ts";
-import type { Chronicle } from "../chronicle/index.ts";
+import type { Actor } from "../chronicle/chain.ts";
 import { tokenCreate } from "../tools/token-create.ts";
 import { tokenList } from "../tools/token-list.ts";
 import { tokenRevoke } from "../tools/token-revoke.ts";
 import { signInCode } from "../tools/token-sign-in-code.ts";
 import type { NewToken } from "./token.ts";
-import { type MintedToken, TokenService } from "./token-service.ts";
+import { type MintedToken, type TokenPorts, TokenService } from "./token-service.ts";
 
 const SLICE = 500;
 
@@ -43,16 +43,16 @@ export const hasTokens = (db: Database): boolean => db.get("SELECT 1 FROM tokens
 /** What other features may do with tokens. */
 export interface TokenIssuer {
   /** The token itself is given only here: just its hash is stored. One wider than its parent is `denied`. */
-  mint(token: NewToken): MintedToken;
-  revoke(id: string): void;
+  mint(token: NewToken, by?: Actor): MintedToken;
+  revoke(id: string, by?: Actor): void;
   isValid(id: string): boolean;
 }
 
 export type TokensFeature = Feature & TokenService;
 
-export function createTokens(services: Services, { chronicle }: { chronicle: Chronicle }): TokensFeature {
+export function createTokens(services: Services, ports: TokenPorts): TokensFeature {
   const { host } = services;
-  const tokens = new TokenService(services, chronicle);
+  const tokens = new TokenService(services, ports);
   return Object.assign(tokens, {
     tools: [
       tokenCreate(host.clock, tokens),

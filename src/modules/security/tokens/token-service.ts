@@ -1,10 +1,14 @@
 import { randomBytes } from "node:crypto";
+import { OWNER } from "../../../core/caller.ts";
 import { messageOf, SpineError } from "../../../core/errors.ts";
 import type { Services } from "../../../core/feature.ts";
 import { DAY, isoTime, MINUTE } from "../../../lib/clock.ts";
 import { newId, sha256 } from "../../../lib/ids.ts";
 import type { JsonObject } from "../../../lib/json/json.ts";
+import type { Actor } from "../chronicle/chain.ts";
 import type { Chronicle } from "../chronicle/index.ts";
+import type { GroupStore } from "../users/group-store.ts";
+import type { UserStore } from "../users/user-store.ts";
 import {
   earliest,
   findToken,
@@ -18,6 +22,14 @@ import {
 
 const USE_NOTED_EVERY = 10 * MINUTE;
 const SIGNED_IN_FOR = 7 * DAY;
+/** Someone who came by invitation needs another one to sign in again, so that sign-in lasts longer. */
+const INVITED_FOR = 90 * DAY;
+
+export interface TokenPorts {
+  chronicle: Chronicle;
+  users: UserStore;
+  groups: GroupStore;
+}
 
 export interface MintedToken {
   id: string;
@@ -33,12 +45,15 @@ function refused(message: string): SpineError {
 export class TokenService {
   constructor(
     private readonly services: Services,
-    private readonly chronicle: Chronicle,
+    private readonly ports: TokenPorts,
   ) {}
 
-  mint(wanted: NewToken): MintedToken {
+  /** A user who is not known yet is added. */
+  mint(wanted: NewToken, by?: Actor): MintedToken {
     const { db, clock } = this.services.host;
     return db.transaction(() => {
+      this.ports.users.add(wanted.user, by);
+      this.ports.users.requireEnabled(wanted.user);
       const parent = wanted.parent === undefined ? undefined : this.require(wanted.parent);
       const createdAt = clock.now();
       const id = newId("tok", createdAt);
@@ -49,17 +64,17 @@ export class TokenService {
       const secret = `spine_${randomBytes(32).toString("base64url")}`;
       const token = this.services.host.stamp?.(secret) ?? secret;
       insertToken(db, stored, sha256(token));
-      this.#announce("token.created", stored, { scope: stored.access, tools: stored.tools });
+      this.#announce("token.created", stored, by, { scope: stored.access, tools: stored.tools });
       return { id, token, expiresAt: stored.expiresAt };
     });
   }
 
   /** Returns the ids of the tokens that this ended: the one named, and those minted with it. */
-  revoke(id: string): string[] {
+  revoke(id: string, by?: Actor): string[] {
     const { db, clock } = this.services.host;
     return db.transaction(() => {
       const ended = revokeFamily(db, id, clock.now());
-      for (const token of ended) this.#announce("token.revoked", token);
+      for (const token of ended) this.#announce("token.revoked", token, by);
       return ended.map((token) => token.id);
     });
   }
@@ -83,21 +98,38 @@ export class TokenService {
   /** The token that a request's secret stands for, or an `auth` error. */
   verify(secret: string): Token {
     const token = findToken(this.services.host.db, "hash", sha256(secret));
-    return this.#active(token?.kind === "code" ? undefined : token);
+    return this.#active(token?.kind === "code" || token?.kind === "invitation" ? undefined : token);
   }
 
-  /** Spends a one-time code on a token for a browser. */
+  /** What a sign-in code or an invitation stands for, without spending it. */
+  peek(code: string): Token {
+    const { db, clock } = this.services.host;
+    const found = findToken(db, "hash", sha256(code));
+    if ((found?.kind === "code" || found?.kind === "invitation") && statusOf(found, clock.now()) === "active")
+      return found;
+    throw new SpineError("auth", "This sign-in code is wrong, used or out of date.", { hint: "Get a new one." });
+  }
+
+  /** Spends a sign-in code or an invitation on a token for a browser. */
   signIn(code: string): MintedToken {
     const { db, clock } = this.services.host;
     return db.transaction(() => {
-      const found = findToken(db, "hash", sha256(code));
-      if (found?.kind !== "code" || statusOf(found, clock.now()) !== "active") {
-        throw new SpineError("auth", "This sign-in code is wrong, used or out of date.", { hint: "Get a new one." });
-      }
-      db.run("DELETE FROM tokens WHERE id = ?", found.id);
-      const { name, user, access, tools, parent } = found;
-      return this.mint({ kind: "browser", name, user, access, tools, parent, expiresAt: clock.now() + SIGNED_IN_FOR });
+      const { id, kind, user, access, tools, parent } = this.peek(code);
+      db.run("DELETE FROM tokens WHERE id = ?", id);
+      const expiresAt = clock.now() + (kind === "invitation" ? INVITED_FOR : SIGNED_IN_FOR);
+      return this.mint({ kind: "browser", name: "browser", user, access, tools, parent, expiresAt }, { user });
     });
+  }
+
+  /** Signs a member's browser in, for whoever has proved who they are. It is a person's, and not an admin's. */
+  signInMember(user: string, lastsMs = SIGNED_IN_FOR): MintedToken {
+    const expiresAt = this.services.host.clock.now() + lastsMs;
+    return this.mint({ kind: "browser", name: "browser", user, access: "call", expiresAt }, { user });
+  }
+
+  /** Makes a code that signs the user in once, as `signInMember` does. */
+  invite(user: string, expiresAt: number | undefined, by: Actor): MintedToken {
+    return this.mint({ kind: "invitation", name: "invitation", user, access: "call", expiresAt }, by);
   }
 
   /** Moves the end of an OAuth grant that is still in use, though never past that of the token that gave it. */
@@ -124,15 +156,19 @@ export class TokenService {
   #active(token: Token | undefined): Token {
     if (!token) throw refused("This hub does not know the token.");
     const status = statusOf(token, this.services.host.clock.now());
-    if (status === "revoked") throw refused("The token has been revoked.");
+    const { users, groups } = this.ports;
+    if (status === "revoked") {
+      users.requireEnabled(token.user);
+      throw refused("The token has been revoked.");
+    }
     if (status === "expired") throw refused(`The token expired at ${isoTime(token.expiresAt ?? 0)}.`);
-    return token;
+    return token.user === OWNER ? token : { ...token, granted: () => groups.granted(token.user) };
   }
 
-  #announce(type: string, token: Pick<Token, "id" | "kind" | "name" | "user">, more?: JsonObject): void {
+  #announce(type: string, token: Pick<Token, "id" | "kind" | "name" | "user">, by?: Actor, more?: JsonObject): void {
     const { id, kind, name, user } = token;
     if (kind === "code") return;
-    this.chronicle.append({ user, type, entity: id, data: { name, kind, ...more } });
+    this.ports.chronicle.append({ user, type, entity: id, data: { name, kind, ...more }, by });
     this.services.events.publish(type, { id, name }, user);
   }
 }

@@ -1,10 +1,10 @@
-import { ACCESS_LEVELS, type Access } from "../../../core/caller.ts";
+import { ACCESS_LEVELS, type Access, type Caller } from "../../../core/caller.ts";
 import { SpineError } from "../../../core/errors.ts";
 import type { Database, SqlValue } from "../../../core/host/database.ts";
 import { matchesAny } from "../../../lib/glob.ts";
 
-/** A bearer `token`, an `oauth` grant, a one-time sign-in `code`, or the `browser` sign-in that a code becomes. */
-export const TOKEN_KINDS = ["token", "oauth", "code", "browser"] as const;
+/** A bearer `token`, an `oauth` grant, a one-time `code` or `invitation`, or the `browser` sign-in that those become. */
+export const TOKEN_KINDS = ["token", "oauth", "code", "invitation", "browser"] as const;
 type TokenKind = (typeof TOKEN_KINDS)[number];
 
 export interface NewToken {
@@ -26,6 +26,8 @@ export interface Token extends NewToken {
   createdAt: number;
   revokedAt?: number;
   usedAt?: number;
+  /** What its user's groups have, as on a caller. */
+  granted?: Caller["granted"];
 }
 
 type TokenStatus = "active" | "expired" | "revoked";

@@ -13,6 +13,7 @@ export function approvalAnswer(consentService: ConsentService, details: Approval
     group: "approvals",
     effect: "write",
     admin: true,
+    forMembers: true,
     history: "none",
     input: z.object({ id: z.string().trim().toLowerCase(), decision: z.enum(DECISIONS) }),
     output: z.object({ approval: approvalView, decision: z.enum(DECISIONS) }),

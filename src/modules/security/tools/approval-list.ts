@@ -43,6 +43,7 @@ export function approvalList(queue: ApprovalQueue, details: ApprovalDetailCodec)
     group: "approvals",
     effect: "read",
     admin: true,
+    forMembers: true,
     history: "none",
     input: z.object({}),
     output: z.object({ approvals: z.array(approvalView) }),

@@ -21,6 +21,7 @@ export function grantList(grants: GrantStore): Tool {
     group: "approvals",
     effect: "read",
     admin: true,
+    forMembers: true,
     history: "none",
     input: z.object({}),
     output: z.object({ grants: z.array(grant) }),

@@ -10,6 +10,7 @@ export function grantRevoke(grants: GrantStore): Tool {
     group: "approvals",
     effect: "destructive",
     admin: true,
+    forMembers: true,
     history: "none",
     input: z.object({ id: z.string().trim().toLowerCase() }),
     output: z.object({ id: z.string(), summary: z.string() }),

@@ -14,6 +14,7 @@ export function loginList(store: SecretStore): Tool {
     description: "List the OAuth logins to servers.",
     group: "secrets",
     admin: true,
+    forMembers: true,
     history: "names",
     effect: "read",
     input: z.object({ user }),

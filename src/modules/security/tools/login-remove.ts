@@ -16,6 +16,7 @@ export function loginRemove(host: Host, store: SecretStore, loginStore: LoginSto
     description: "Erase the logins to servers of this name, and ask their issuers to revoke the tokens.",
     group: "secrets",
     admin: true,
+    forMembers: true,
     history: "names",
     effect: "destructive",
     input: z.object({ server: z.string().min(1), user }),

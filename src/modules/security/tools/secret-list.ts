@@ -11,6 +11,7 @@ export function secretList({ store }: VaultParts): Tool {
     description: "List the secrets, without their values.",
     group: "secrets",
     admin: true,
+    forMembers: true,
     history: "names",
     effect: "read",
     input: z.object({ user: secretOwner }),

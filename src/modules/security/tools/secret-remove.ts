@@ -11,6 +11,7 @@ export function secretRemove({ secretManager }: VaultParts): Tool {
     description: "Erase a secret. Servers that were given it are stopped, and its leases end.",
     group: "secrets",
     admin: true,
+    forMembers: true,
     history: "names",
     effect: "destructive",
     input: z.object({ name: secretName, user: secretOwner }),

@@ -12,6 +12,7 @@ export function secretSet({ secretManager, store }: VaultParts): Tool {
     description: "Store or replace a secret. With a type or a target, a model can lease it.",
     group: "secrets",
     admin: true,
+    forMembers: true,
     history: "names",
     effect: "idempotent",
     input: z.object({

@@ -1,22 +1,13 @@
 import * as z from "zod";
 import { ACCESS_LEVELS, type Caller, lastingToken } from "../../../core/caller.ts";
+import { SpineError } from "../../../core/errors.ts";
 import { actingFor } from "../../../core/oversight.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { type Clock, isoTime } from "../../../lib/clock.ts";
-import { normalize } from "../../../lib/normalize.ts";
 import { expiryOf } from "../tokens/lifetime.ts";
 import type { TokenService } from "../tokens/token-service.ts";
-
-const userName = z
-  .string()
-  .trim()
-  .overwrite((name) => normalize(name))
-  .toLowerCase()
-  .refine(
-    (name) => /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@+-]{0,99}$/u.test(name),
-    "A user's name is one word or an email address",
-  );
+import { userName } from "../users/names.ts";
 
 /** Returns the caller's token if it is limited, so that what it mints is limited too. A full token's outlive it. */
 function limitingToken(tokens: TokenService, caller: Caller): string | undefined {
@@ -32,6 +23,7 @@ export function tokenCreate(clock: Clock, tokens: TokenService): Tool {
     group: "tokens",
     effect: "write",
     admin: true,
+    forMembers: true,
     history: "none",
     input: z.object({
       name: z.string().trim().min(1).max(100).describe("What it is for"),
@@ -46,8 +38,13 @@ export function tokenCreate(clock: Clock, tokens: TokenService): Tool {
     examples: [{ name: "laptop", expires: "30d" }],
     handler({ name, scope, user: named, tools, expires }, { caller }) {
       const user = actingFor(caller, named);
+      if (scope === "admin" && caller.access !== "admin")
+        throw new SpineError("denied", "Only an admin can make an admin token.", { hint: "Use the scope call." });
       const limits = { access: scope, tools, expiresAt: expiryOf(expires, clock.now()) };
-      const { id, token, expiresAt } = tokens.mint({ name, user, ...limits, parent: limitingToken(tokens, caller) });
+      const { id, token, expiresAt } = tokens.mint(
+        { name, user, ...limits, parent: limitingToken(tokens, caller) },
+        caller,
+      );
       return { id, token, user, expires_at: expiresAt ? isoTime(expiresAt) : null };
     },
   });

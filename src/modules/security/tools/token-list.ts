@@ -30,6 +30,7 @@ export function tokenList({ db, clock }: Host): Tool {
     group: "tokens",
     effect: "read",
     admin: true,
+    forMembers: true,
     history: "none",
     input: z.object({ user: z.string().trim().toLowerCase().optional() }),
     output: z.object({ tokens: z.array(entry) }),

@@ -32,10 +32,11 @@ export function tokenRevoke(host: Host, tokens: TokenService): Tool {
     group: "tokens",
     effect: "destructive",
     admin: true,
+    forMembers: true,
     history: "none",
     input: z.object({ id: z.string().trim().min(1).describe("Its id, its name, or the token itself") }),
     output: z.object({ revoked: z.array(z.string()) }),
     examples: [{ id: "laptop" }],
-    handler: ({ id }, { caller }) => ({ revoked: tokens.revoke(idOf(host, id, visibleUser(caller))) }),
+    handler: ({ id }, { caller }) => ({ revoked: tokens.revoke(idOf(host, id, visibleUser(caller)), caller) }),
   });
 }

@@ -13,6 +13,7 @@ export function signInCode(clock: Clock, tokens: TokenService): Tool {
     group: "tokens",
     effect: "write",
     admin: true,
+    forMembers: true,
     history: "none",
     input: z.object({}),
     output: z.object({ code: z.string(), expires_at: z.string() }),

@@ -4,7 +4,7 @@ import type { Caller } from "../../../core/caller.ts";
 import { SpineError } from "../../../core/errors.ts";
 import type { CallOutcome } from "../../../core/tool/call.ts";
 import { isFailure, resultObject } from "../../../core/tool/result.ts";
-import type { Tool } from "../../../core/tool/tool.ts";
+import { type Tool, usesHubAccount } from "../../../core/tool/tool.ts";
 import { unicodeEscaped } from "../../../lib/json/inert.ts";
 import { chatCaller } from "../../../modules/memory/index.ts";
 import { LISTING_TIMEOUT, SEARCH_TIMEOUT } from "../../../pipeline/tool-registry.ts";
@@ -37,12 +37,10 @@ function reportHeaders(outcome: CallOutcome): Record<string, string> {
   };
 }
 
-/** These tools act with the hub's outside accounts, so their calls are always recorded. */
-const EXTERNAL_GROUPS = ["github", "notion", "llm", "analysis"];
-
+/** A call that acts with the hub's outside accounts is always recorded. An analysis may ask its LLM. */
 function maySkipHistory({ toolRegistry }: HttpParts["hub"], name: string): boolean {
   const tool = toolRegistry.builtIn(name);
-  return tool !== undefined && !EXTERNAL_GROUPS.includes(tool.group);
+  return tool !== undefined && !usesHubAccount(tool) && tool.group !== "analysis";
 }
 
 export async function callTool({ hub, open }: HttpParts, requester: Requester, name: string): Promise<Response> {
