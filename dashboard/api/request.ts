@@ -8,20 +8,28 @@ export interface Failure {
   hint?: string;
   /** The line of the config file that the error is about. */
   line?: number;
+  /** The argument that the error is about. */
+  field?: string;
 }
 
 export class ApiError extends Error implements Failure {
   readonly type: string;
   readonly hint: string | undefined;
   readonly line: number | undefined;
+  readonly field: string | undefined;
 
-  constructor({ type, message, hint, line }: Failure) {
+  constructor({ type, message, hint, line, field }: Failure) {
     super(message);
+    this.field = field;
     this.type = type;
     this.hint = hint;
     this.line = line;
   }
 }
+
+/** An error that a form shows by its field of this name. */
+export const fieldError = (field: string, message: string): ApiError =>
+  new ApiError({ type: "validation", message, field });
 
 export function failureOf(error: unknown): Failure {
   return error instanceof ApiError ? error : { type: "unknown", message: String(error) };

@@ -7,6 +7,9 @@ import { ACTION_DONE } from "./use-data.ts";
 /** An action that the user starts. Any text that it resolves with is announced. */
 export type Work = () => Promise<unknown>;
 
+/** Ends an action that the user has thought better of. */
+export class Declined extends Error {}
+
 interface Action {
   busy: boolean;
   failure: Failure | undefined;
@@ -25,7 +28,7 @@ export function useAction(): Action {
       setState({ busy: false, failure: undefined });
       return true;
     } catch (error) {
-      setState({ busy: false, failure: failureOf(error) });
+      setState({ busy: false, failure: error instanceof Declined ? undefined : failureOf(error) });
       return false;
     } finally {
       emit(ACTION_DONE);

@@ -22,6 +22,15 @@ export interface Loading<Data> {
   failure?: Failure;
 }
 
+/** After one of these, the last data is no longer true, or no longer the user's to see. */
+const FINAL = ["not_found", "denied", "auth"];
+
+/** The last data outlives a failed read, and so does what is typed beside it. The shell says when the hub is gone. */
+function following<Data>(last: Loading<Data>, next: Loading<Data>): Loading<Data> {
+  if (!next.failure || FINAL.includes(next.failure.type)) return next;
+  return next.failure.type === "offline" ? last : { data: last.data, failure: next.failure };
+}
+
 /** Reads data, and again when it may have changed. A null `key` reads nothing. */
 export function useData<Data>(
   key: string | null,
@@ -45,8 +54,7 @@ export function useData<Data>(
           (error): Loading<Data> => ({ failure: failureOf(error) }),
         );
         if (gone.signal.aborted) return;
-        // The last data stays on screen while the hub cannot be reached.
-        setState((last) => (next.failure?.type === "offline" && last.key === key ? last : { ...next, key }));
+        setState((last) => ({ ...(last.key === key ? following(last, next) : next), key }));
         await pause(Math.max(gapMs, performance.now() - began));
       }
       busy = false;

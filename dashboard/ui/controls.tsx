@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { useAction, type Work } from "../api/use-action.ts";
 import { announce } from "../state/notices.ts";
+import { useQuery } from "../state/route.ts";
 import { DialogButton } from "./dialog.tsx";
 import { Form } from "./form.tsx";
 import { Problem } from "./status.tsx";
@@ -80,6 +81,21 @@ export function Switch<Value extends string>({ label, value, options, onChange }
         </button>
       ))}
     </fieldset>
+  );
+}
+
+/** A choice that the address keeps under `name`. `of` gives what to show for each value, where "" is no filter. */
+export function Filter({ label, name, of }: { label: string; name: string; of: Record<string, string> }): VNode {
+  const [value = "", setValue] = useQuery(name);
+  const choices = Object.hasOwn(of, value) ? of : { ...of, [value]: value };
+  return (
+    <select aria-label={label} value={value} onChange={({ currentTarget }) => setValue(currentTarget.value)}>
+      {Object.entries(choices).map(([choice, shown]) => (
+        <option key={choice} value={choice}>
+          {shown}
+        </option>
+      ))}
+    </select>
   );
 }
 

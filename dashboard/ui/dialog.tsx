@@ -1,5 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { closeLayer, layers, openLayer } from "../state/route.ts";
+import { useStore } from "../state/store.ts";
 
 interface DialogProps {
   title: string;
@@ -25,7 +27,7 @@ export function Dialog({ title, side, onClose, children }: DialogProps): VNode {
       class={side ? "side" : undefined}
       closedby={side ? "any" : undefined}
       aria-labelledby={heading}
-      onClose={onClose}
+      onClose={({ currentTarget }) => currentTarget.isConnected && onClose()}
     >
       <header>
         <h2 id={heading}>{title}</h2>
@@ -38,6 +40,9 @@ export function Dialog({ title, side, onClose, children }: DialogProps): VNode {
   );
 }
 
+/** The history outlives a reload, so a counter would name another dialog then. */
+export const newLayerName = (): string => Math.random().toString(36);
+
 interface DialogButtonProps {
   label: string;
   /** Also the button's name, where several have one label. */
@@ -47,17 +52,19 @@ interface DialogButtonProps {
   children(close: () => void): ComponentChildren;
 }
 
-/** A button and the dialog that it opens. */
+/** A button and the dialog that it opens, which Back closes. */
 export function DialogButton({ label, title = label, look, side, children }: DialogButtonProps): VNode {
-  const [open, setOpen] = useState(false);
-  const close = (): void => setOpen(false);
+  const [name] = useState(newLayerName);
+  const open = useStore(layers).includes(name);
+  const close = (): void => closeLayer(name);
+  useEffect(() => close, []);
   return (
     <>
       <button
         type="button"
         class={look}
         aria-label={title.startsWith(label) ? title : undefined}
-        onClick={() => setOpen(true)}
+        onClick={() => openLayer(name)}
       >
         {label}
       </button>

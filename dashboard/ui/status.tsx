@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
-import { withoutOffer } from "../../src/core/dashboard-pages.ts";
 import type { Failure } from "../api/request.ts";
 import type { Loading } from "../api/use-data.ts";
+import { sentenceOf } from "./failure-text.ts";
 import { words } from "./format.ts";
 
 export type Tone = "good" | "warn" | "bad" | "busy" | "plain";
@@ -21,14 +21,11 @@ export function Status({ of, tone = toneOf(of) }: { of: string; tone?: Tone }): 
   return <span class={`status ${tone}`}>{words(of)}</span>;
 }
 
-/** Hints of these types name what to change. The others speak to a model, or of commands. */
-const HELPFUL = ["validation", "conflict", "too_large", "not_configured", "auth"];
-
 export function Problem({ of }: { of: Failure | undefined }): VNode | null {
   if (!of) return null;
   return (
     <p class="callout bad" role="alert">
-      {of.message} {HELPFUL.includes(of.type) && withoutOffer(of.hint ?? "")}
+      {sentenceOf(of)}
     </p>
   );
 }
@@ -39,6 +36,10 @@ interface LoadedProps<Data> {
 }
 
 export function Loaded<Data>({ from: { data, failure }, children }: LoadedProps<Data>): ComponentChildren {
-  if (failure) return <Problem of={failure} />;
-  return data === undefined ? <p class="loading">Loading…</p> : children(data);
+  return (
+    <>
+      <Problem of={failure} />
+      {data === undefined ? !failure && <p class="loading">Loading…</p> : children(data)}
+    </>
+  );
 }

@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 interface Column<Row> {
   name: string;
   cell(row: Row): ComponentChildren;
-  /** `main` takes the spare width, `extra` gives way on a narrow screen, and `actions` has no visible heading. */
+  /** `main` takes the spare width, `extra` gives way in a narrow card, and `actions` has no visible heading. */
   as?: string;
 }
 
@@ -18,7 +18,7 @@ export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): VN
   if (rows.length === 0) return <>{empty}</>;
   const shown = columns.filter((column) => column !== false);
   return (
-    <table>
+    <table class="list">
       <thead>
         <tr>
           {shown.map(({ name, as }) => (
@@ -32,7 +32,7 @@ export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): VN
         {rows.map((row) => (
           <tr key={keyOf(row)}>
             {shown.map(({ name, cell, as }) => (
-              <td key={name} class={as}>
+              <td key={name} class={as} data-name={name}>
                 {cell(row)}
               </td>
             ))}

@@ -12,6 +12,17 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 
 export const fullTime = (at: string): string => full.format(new Date(at));
 
+const DAY = /^\d{4}-\d\d-\d\d$/;
+
+/** The calendar day in the browser's zone, as a date field writes it. */
+export function localDay(time = new Date()): string {
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+/** The first and the last instant of such a day. */
+export const dayStart = (local: string): string => new Date(`${local}T00:00`).toISOString();
+export const dayEnd = (local: string): string => new Date(`${local}T23:59:59.999`).toISOString();
+
 function ago(time: Date): string {
   const inMinutes = Math.round((time.getTime() - Date.now()) / 60_000);
   const distance = Math.abs(inMinutes);
@@ -21,15 +32,16 @@ function ago(time: Date): string {
   return distance < 7 * 24 * 60 ? relative.format(Math.round(inMinutes / 24 / 60), "day") : day.format(time);
 }
 
-/** `exact` gives today's times by the clock. */
+/** `exact` gives the time by the clock, and its date unless that is today. */
 export function Time({ at, exact }: { at: string | null | undefined; exact?: boolean }): VNode {
   useStore(minutes);
   if (!at) return <span class="muted">{NONE}</span>;
+  if (DAY.test(at)) return <time dateTime={at}>{day.format(new Date(dayStart(at)))}</time>;
   const time = new Date(at);
   const today = time.toDateString() === new Date().toDateString();
   return (
     <time dateTime={at} title={full.format(time)}>
-      {exact && today ? clock.format(time) : ago(time)}
+      {exact ? (today ? clock : full).format(time) : ago(time)}
     </time>
   );
 }
