@@ -6,7 +6,8 @@ import { capital, words } from "./format.ts";
 
 /** Hints of these types name what to change. The others speak to a model, or of commands. */
 const HELPFUL = ["validation", "conflict", "too_large", "not_configured", "auth"];
-const FOR_MODELS = /\b[a-z]+_[a-z_]+\b|\barguments?\b|\bcall\b|\bthe user\b| takes: |current state|\b(give|pass) "\w+"/i;
+const FOR_MODELS =
+  /\b[a-z]+_[a-z_]+\b|\barguments?\b|\bcall\b|\bthe user\b| takes: |current state|\b(give|pass) "\w+"/i;
 
 const TOOL_PREFIX = /^[a-z][\w-]*_[\w.-]+: /;
 const NEXT_ARGUMENT = /(?<=\.) (?="\w[^"\s]*"[: ])/;

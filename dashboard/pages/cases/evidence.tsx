@@ -41,7 +41,7 @@ export function TextOrigin({ ocr, model_made }: { ocr?: boolean; model_made?: bo
 
 function Files(): VNode {
   const { id: case_id, counts } = useCase();
-  const { cursor: offset, buttons } = usePaging<number>();
+  const { cursor: offset, buttons } = usePaging<number>("", "files");
   type Listed = { items: Item[]; next_offset: number | null };
   return (
     <Loaded from={useTool<Listed>("evidence_list", { case_id, offset, limit: 30 }, LIVE)}>

@@ -108,7 +108,7 @@ export function Payments(): VNode {
   const { id: case_id } = useCase();
   const [{ linked, text, ...others }, setFilter] = useState<Values>({});
   const filter = { ...others, ...(text?.trim() && { text }) };
-  const { cursor: offset, buttons } = usePaging<number>(JSON.stringify([filter, linked]));
+  const { cursor: offset, buttons } = usePaging<number>(JSON.stringify([filter, linked]), "payments");
   const args = { case_id, ...filter, linked: linked && linked === "yes", offset, limit: 15 };
   const found = useTool<Found>("finance_query", args, LIVE);
   const ofCase = useTool<Found>("finance_query", { case_id, linked: true, limit: 0 }, LIVE).data;

@@ -79,7 +79,7 @@ function MarkedText({ text, place }: { text: string; place?: Place }): VNode {
 /** One page's text, from the passage at `place` if there is one. */
 function Text({ id, page, place }: { id: string; page: number; place?: Place }): VNode {
   const [first, setFirst] = useState(place?.part ?? 0);
-  const { cursor: part = first, buttons } = usePaging<number>(String(first));
+  const { cursor: part = first, buttons } = usePaging<number>(String(first), "part");
   return (
     <div class="stack">
       <Loaded from={useTool<Read>("evidence_read", { id, page, part, image: false })}>

@@ -85,7 +85,7 @@ function Entry({ of }: { of: CaseEvent }): VNode {
 export function Timeline(): VNode {
   const { id } = useCase();
   const [view, setView] = useState<keyof typeof VIEWS>("events");
-  const { cursor: offset = 0, buttons } = usePaging<number>(view);
+  const { cursor: offset = 0, buttons } = usePaging<number>(view, "events");
   const args = { case_id: id, ...VIEWS[view].args, offset, limit: PAGE_SIZE };
   const loading = useData(
     JSON.stringify([view, args]),

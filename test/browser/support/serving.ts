@@ -29,6 +29,9 @@ export async function startUi(env: NodeJS.ProcessEnv) {
 /** Goes to a page of an open dashboard, and waits until it has all its data. */
 export async function visit(page: Page, route: string) {
   await page.evaluate(async (hash) => {
+    // A dialog that has just closed is still taking its step out of the history.
+    while (history.state?.layers?.length > document.querySelectorAll("dialog").length)
+      await new Promise((resolve) => setTimeout(resolve, 20));
     if (location.hash === hash) return;
     const changed = new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
     location.hash = hash;
