@@ -1,77 +1,17 @@
-import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { spine } from "../support/cli.ts";
+import { answerOf, beginSdkFlow, form, register } from "../support/oauth-client.ts";
 import { Scratch } from "../support/scratch.ts";
-import { createToken, type Served, serve } from "../support/serve.ts";
-
-// No test follows a redirect, so nothing needs to listen here.
-const CALLBACK = "http://127.0.0.1:1/callback";
-const VERIFIER = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
-const CHALLENGE = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
-
-const form = (fields: Record<string, string>) => ({ body: new URLSearchParams(fields) });
-const answerOf = (response: Response) => new URL(response.headers.get("location") as string).searchParams;
-
-/** A client that goes through the flow by hand. */
-async function register({ request }: Served, client_name = "Test app") {
-  const body = { client_name, redirect_uris: [CALLBACK], token_endpoint_auth_method: "none" };
-  const { client_id } = await (await request("/oauth/register", undefined, { body })).json();
-  const query = { client_id, response_type: "code", redirect_uri: CALLBACK, state: "s", scope: "read call" };
-  const page = (more: object = {}) =>
-    `/oauth/authorize?${new URLSearchParams({ ...query, code_challenge: CHALLENGE, code_challenge_method: "S256", ...more })}`;
-  const post = (fields: object) => request("/oauth/token", undefined, form({ client_id, ...fields }));
-  const consent = (token: string, more: object = {}) =>
-    request(page(), undefined, form({ token, decision: "allow", ...more }));
-  const redeem = async (response: Response, code_verifier = VERIFIER) =>
-    (
-      await post({
-        grant_type: "authorization_code",
-        code: answerOf(response).get("code"),
-        redirect_uri: CALLBACK,
-        code_verifier,
-      })
-    ).json();
-  const refresh = async (refresh_token: string) => (await post({ grant_type: "refresh_token", refresh_token })).json();
-  return { page, post, consent, redeem, refresh };
-}
+import { createToken, serve } from "../support/serve.ts";
 
 test.each(["legacy", "auto"] as const)("the SDK's own flow signs in and refreshes (%s)", async (mode) => {
   const scratch = new Scratch();
   const token = await createToken(scratch, "ana's", "--user", "ana");
   const { url, data, stop, port } = await serve(scratch);
-  const kept: Record<string, ReturnType<typeof JSON.parse>> = {};
-  const keep = (name: string) => (value: unknown) => {
-    kept[name] = value;
-  };
-  const authProvider = {
-    redirectUrl: CALLBACK,
-    clientMetadata: {
-      client_name: "SDK",
-      redirect_uris: [CALLBACK],
-      grant_types: ["authorization_code", "refresh_token"],
-      token_endpoint_auth_method: "none",
-    },
-    clientInformation: () => kept.client,
-    saveClientInformation: keep("client"),
-    tokens: () => kept.tokens,
-    saveTokens: keep("tokens"),
-    codeVerifier: () => kept.verifier,
-    saveCodeVerifier: keep("verifier"),
-    discoveryState: () => kept.discovery,
-    saveDiscoveryState: keep("discovery"),
-    redirectToAuthorization: keep("page"),
-  };
-  const transport = () => new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { authProvider });
-  const newClient = () => new Client({ name: "sdk", version: "1" }, { versionNegotiation: { mode } });
-  const refused = transport();
-  await expect(newClient().connect(refused)).rejects.toThrow(UnauthorizedError);
+  const { kept, finish } = await beginSdkFlow(url, { mode });
   expect(await (await fetch(kept.page)).text()).toContain("SDK");
   const allowed = await fetch(kept.page, { method: "POST", redirect: "manual", ...form({ token, decision: "allow" }) });
-  await refused.finishAuth(answerOf(allowed));
-
-  const client = newClient();
-  onTestFinished(() => client.close());
-  await client.connect(transport());
+  const client = await finish(answerOf(allowed));
   await client.callTool({ name: "memory_persist", arguments: { content: "Saved through OAuth" } });
   expect((await data(token, "memory_recall", { query: "OAuth" })).memories).toHaveLength(1);
 

@@ -133,6 +133,13 @@ export const configSchema = z.object({
       publicUrl: z.string().optional().describe("The address at which others reach `spine serve`, behind a proxy."),
       allowedHosts: texts.default([]).describe("Further names that the Host header may hold."),
       allowedOrigins: texts.default([]).describe("The origins of web pages that may call it."),
+      clientDocuments: z
+        .boolean()
+        .default(true)
+        .describe("`false` makes OAuth clients register, for a hub that cannot fetch their metadata documents."),
+      clientDocumentHosts: texts
+        .default([])
+        .describe("Hosts that such a document may come from although they are not public."),
     })
     .prefault({}),
   llm: z

@@ -40,10 +40,10 @@ function page(status: number, title: string, content: ReturnType<typeof html>): 
   return new Response(String(whole), { status, headers: HEADERS });
 }
 
-export function errorPage(problem: string): Response {
+export function errorPage(problem: string, advice = "Start again from the app."): Response {
   const content = html`<h1>This app cannot be connected</h1>
 <p role="alert">${problem}</p>
-<p>Start again from the app.</p>`;
+<p>${advice}</p>`;
   return page(400, "Spine", content);
 }
 
@@ -62,7 +62,7 @@ export function consentPage(client: ConsentDescription, { mayCall, readOnly, pro
   const choice = (scope: string, checked: boolean, label: string): ReturnType<typeof html> =>
     html`<label><input type="radio" name="scope" value="${scope}" ${checked ? "checked" : ""}> ${label}</label>`;
   const content = html`<h1>Let “<bdi>${name}</bdi>” use Spine as you?</h1>
-<p>The app chose that name itself. Access goes to
+<p>${client.clientDomain ? html`<strong>${client.clientDomain}</strong> gives it that name.` : "The app chose that name itself."} Access goes to
 <strong>${inBrowser ? client.redirectHost : `${protocol}//${client.redirectHost}`}</strong>.</p>
 ${local && html`<p class="note">That is a program on your computer. Go on only if you have just started this from it.</p>`}
 <form method="post">

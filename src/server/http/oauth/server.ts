@@ -17,6 +17,7 @@ import { bearerOf } from "../callers.ts";
 import { isLoopback, type OriginCheck } from "../origin-check.ts";
 import { RateLimit } from "../rate-limit.ts";
 import { empty, json } from "../responses.ts";
+import { CLIENT_KEPT, ClientDocuments, isDocumentId } from "./client-documents.ts";
 import { consentPage, errorPage } from "./pages.ts";
 
 /** A grant is for a model's client, so it never has the operations for people. */
@@ -58,15 +59,19 @@ async function grant(
  * The consent page and its answer. The person signs in by giving a token with that answer. Nothing that a browser sends
  * by itself counts, so another site has no consent to forge.
  */
-async function authorize(hub: Hub, oauth: OAuthHelpers, http: Request): Promise<Response> {
+async function authorize(hub: Hub, oauth: OAuthHelpers, documents: ClientDocuments, http: Request): Promise<Response> {
   let request: AuthRequest;
   try {
+    const clientId = new URL(http.url).searchParams.get("client_id") ?? "";
+    if (isDocumentId(clientId)) await documents.load(clientId);
     request = await oauth.parseAuthRequest(http);
   } catch (error) {
+    if (error instanceof SpineError) return errorPage(error.message, error.hint);
     if (!(error instanceof AuthorizationError)) throw error;
     return error.redirectTo ? redirect(error.redirectTo) : errorPage(error.description);
   }
   const client = await oauth.describeConsent(request);
+  if (isDocumentId(client.clientId)) client.clientDomain = new URL(client.clientId).host;
   if (http.method === "GET") return consentPage(client, { readOnly: onlyReads(request), mayCall: !onlyReads(request) });
 
   const form = new URLSearchParams(await http.text());
@@ -84,6 +89,7 @@ async function authorize(hub: Hub, oauth: OAuthHelpers, http: Request): Promise<
 const AUTHORIZE = "/oauth/authorize";
 const REGISTER = "/oauth/register";
 const RESOURCE_METADATA = /^\/\.well-known\/oauth-protected-resource(\/mcp|\/sse|)$/;
+const SERVER_METADATA = "/.well-known/oauth-authorization-server";
 const GRANT_IDLE = 30 * DAY;
 const REGISTRATIONS_A_MINUTE = 30;
 
@@ -98,6 +104,7 @@ type Env = { OAUTH_KV: OAuthRecords };
 export class OAuthServer {
   readonly #env: Env;
   readonly #registrations: RateLimit;
+  readonly #documents: ClientDocuments;
   #current: { issuer: string; server: OAuthAuthorizationServer<Env> } | undefined;
 
   constructor(
@@ -111,6 +118,7 @@ export class OAuthServer {
       if (kind === "grant") hub.tokens.revoke(tokenIdOf(userId));
     };
     this.#env = { OAUTH_KV: new OAuthRecords(host, deleted) };
+    this.#documents = new ClientDocuments(host, this.#env.OAUTH_KV, () => this.#registrations.spend("", 1));
   }
 
   async fetch(incoming: Request): Promise<Response> {
@@ -137,8 +145,11 @@ export class OAuthServer {
     const { method, headers } = incoming;
     const body = method === "POST" ? await readText(incoming, SMALL_BODY) : undefined;
     const request = new Request(issuer + pathname + search, { method, headers: [...headers], body });
-    if (pathname === AUTHORIZE) return authorize(this.hub, server.getOAuthApi(this.#env), request);
-    return server.fetch(request, this.#env, {});
+    if (pathname === AUTHORIZE) return authorize(this.hub, server.getOAuthApi(this.#env), this.#documents, request);
+    const response = await server.fetch(request, this.#env, {});
+    if (!pathname.startsWith(SERVER_METADATA) || response.status !== 200) return response;
+    const metadata = (await response.json()) as object;
+    return Response.json({ ...metadata, client_id_metadata_document_supported: this.#documents.accepted }, response);
   }
 
   /** The grant behind an access token that was issued for this hub, or an `auth` error. */
@@ -167,6 +178,7 @@ export class OAuthServer {
       defaultResource: `${issuer}/mcp`,
       authorizeEndpoint: AUTHORIZE,
       clientRegistrationEndpoint: REGISTER,
+      clientRegistrationTTL: CLIENT_KEPT / SECOND,
       scopesSupported: [...SCOPES],
       accessTokenTTL: HOUR / SECOND,
       refreshTokenTTL: GRANT_IDLE / SECOND,
