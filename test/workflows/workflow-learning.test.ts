@@ -23,7 +23,10 @@ test("three sessions that repeat a chain give a workflow that works on a fourth 
   const { sequences } = await data("neural_patterns", { action: "analyze" });
   const sequence = sequences.find(({ tools }) => tools.length === 3);
   const saved = await data("workflow_save", { name: "refund", from_sequence: sequence.id });
-  expect(saved.inputs).toEqual({ email: { type: "string" }, limit: { type: "number", default: 1 } });
+  expect(saved.inputs).toEqual({
+    email: { type: "string", description: "The email of step 1, l__find_customer." },
+    limit: { description: expect.any(String), type: "number", default: 1 },
+  });
   expect((await callFromCli(scratch, "workflow__refund", { email: "di@example.com" })).status).toBe("completed");
   await refund("di@example.com");
   expect([ran().length, new Set(ran()).size, ran()[3]]).toEqual([5, 4, ran()[4]]);
@@ -34,7 +37,7 @@ test("one session gives a workflow, whose clipped and redacted values are requir
   await refund("ann@example.com", { letter: "long ".repeat(1000), password: "opensesame" });
   const saved = await data("workflow_save", { name: "refund", from_session: "ann@example.com" });
   expect(saved.inputs).toMatchObject({ email: { default: "ann@example.com" } });
-  expect([saved.inputs.letter, saved.inputs.password]).toEqual([{}, {}]);
+  expect([saved.inputs.letter, saved.inputs.password]).toEqual(Array(2).fill({ description: expect.any(String) }));
   expect(saved.steps[1].args).toEqual({ customer_id: "{{find_customer.customer.id}}", limit: "{{inputs.limit}}" });
   await data("workflow__refund", { email: "bo@example.com", letter: "short", password: "other" });
   const [first, second] = ran().map((line) => JSON.parse(line));

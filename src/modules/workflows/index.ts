@@ -19,7 +19,9 @@ import { analyzeTask } from "./tools/coordination-analyze-task.ts";
 import { executeTask } from "./tools/coordination-execute-task.ts";
 import { workflowControl } from "./tools/workflow-control.ts";
 import { workflowDelete } from "./tools/workflow-delete.ts";
+import { workflowGet } from "./tools/workflow-get.ts";
 import { workflowRun } from "./tools/workflow-run.ts";
+import { workflowRuns } from "./tools/workflow-runs.ts";
 import { workflowSave } from "./tools/workflow-save.ts";
 import { workflowStatus } from "./tools/workflow-status.ts";
 import { watchTriggers } from "./triggers/watch.ts";
@@ -102,6 +104,8 @@ export function createWorkflows(services: Services, ports: WorkflowPorts): Workf
       workflowSave(parts),
       workflowControl(parts),
       workflowDelete(store),
+      workflowGet(parts),
+      workflowRuns(host.db),
       executeTask(parts),
       analyzeTask(parts),
     ],

@@ -9,6 +9,7 @@ import { WORKFLOW_PREFIX } from "../../pipeline/tool-registry.ts";
 import type { StoredCall } from "../memory/index.ts";
 import { parseInputs, type SavedWorkflow, type Workflow } from "./language/definition.ts";
 import { checkWorkflow } from "./language/plan.ts";
+import { withInputsRenamed } from "./language/rename.ts";
 import { type ExampleCall, inferWorkflow } from "./learning/infer.ts";
 import { MAX, workflowName } from "./limits.ts";
 import { scrubbed } from "./runs/scrub.ts";
@@ -98,8 +99,11 @@ export async function save(
 ): Promise<Omit<SavedWorkflow, "timeout_ms"> & { tool: string; replaced: boolean }> {
   const name = workflowName(request.name ?? "");
   if (!NAME.test(name))
-    throw new SpineError("validation", 'A workflow needs a "name" of 1 to 48 letters a-z, digits and _.');
-  const drafted = { ...(await draft(parts, request, context)), name, timeout_ms: request.timeout_ms };
+    throw new SpineError("validation", 'A workflow needs a "name" of 1 to 48 letters a-z, digits and _.', {
+      details: { field: "name" },
+    });
+  const renamed = withInputsRenamed(await draft(parts, request, context), request.rename_inputs ?? {});
+  const drafted = { ...renamed, name, timeout_ms: request.timeout_ms };
   if (JSON.stringify([drafted, request.description]).length > MAX.definitionChars)
     throw tooLarge("The definition", `${MAX.definitionChars} characters`, "Pass large values as inputs.");
   const { inputs, plan } = await checkWorkflow(parts, drafted, context);
@@ -112,7 +116,7 @@ export async function save(
       hint: `Get a lease with a credential_retrieve step, or make the value an input. If it only stands in a field named like a secret, write it as {{'VALUE'}}.`,
     });
   }
-  const replaced = parts.store.save(context.caller.user, workflow);
+  const replaced = parts.store.save(context.caller.user, workflow, request.replaces);
   if (parts.toolRegistry.listsUpstreams(context.caller)) context.peer?.notify("notifications/tools/list_changed");
   return { name, tool: WORKFLOW_PREFIX + name, replaced, description, inputs, steps: workflow.steps };
 }

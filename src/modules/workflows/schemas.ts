@@ -31,6 +31,7 @@ export const runShape = z.object({
       after: z.array(z.int()).optional().describe("The steps that it waits for, from 0, unless just the one before"),
       progress: z.object({ done: z.number(), total: z.number().optional() }).optional(),
       error: failure.optional(),
+      reason: z.string().optional().describe("Why it was skipped"),
       approval: z.string().optional(),
     }),
   ),
@@ -40,6 +41,13 @@ export const runShape = z.object({
 });
 
 export type RunView = z.output<typeof runShape>;
+
+export const listedRunShape = runShape.pick({ run: true, name: true, status: true }).extend({
+  started_at: z.string(),
+  approvals: z.array(z.string()).optional().describe("The requests that it waits for"),
+});
+
+export type ListedRun = z.output<typeof listedRunShape>;
 
 export const coordinationAnalyzeTaskOutput = z.object({
   status: z.enum(["planned", "needs_plan"]),
@@ -62,6 +70,8 @@ export const coordinationAnalyzeTaskOutput = z.object({
 
 export type Analysis = z.output<typeof coordinationAnalyzeTaskOutput>;
 
+export const NOTHING = "nothing";
+
 export const workflowSaveInput = z.object({
   name: z.string().optional().describe("Letters, digits and _"),
   description: z.string().optional().describe("What it does, for searches and for matching tasks"),
@@ -70,6 +80,14 @@ export const workflowSaveInput = z.object({
     .describe("By name: {type?, description?, default?, required?}. Default: those it reads"),
   steps: z.array(jsonObject).max(MAX.steps).optional().describe("As for workflow_run"),
   timeout_ms: z.int().positive().optional(),
+  replaces: z
+    .string()
+    .optional()
+    .describe('Refuses to replace any `version` but this one. With "nothing", the name must be new'),
+  rename_inputs: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("New names by old, for the inputs and wherever steps read them"),
   definition: jsonObject.optional().describe("The fields above, as one object"),
   from_session: z.string().optional().describe('A session id, or "current": its successful calls become the steps'),
   from_sequence: z

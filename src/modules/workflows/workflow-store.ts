@@ -8,6 +8,7 @@ import { didYouMean } from "../../lib/nearest.ts";
 import { BUILT_IN } from "./built-in.ts";
 import type { SavedWorkflow } from "./language/definition.ts";
 import { MAX, workflowName } from "./limits.ts";
+import { NOTHING } from "./schemas.ts";
 
 /** Stores each user's saved workflows, and serves them together with the built-in ones. */
 export class WorkflowStore {
@@ -37,11 +38,25 @@ export class WorkflowStore {
     });
   }
 
-  /** Returns whether it replaced a workflow of the same name. */
-  save(user: string, workflow: SavedWorkflow): boolean {
+  /** It is new at each save. A built-in workflow has none. */
+  versionOf(user: string, name: string): string | undefined {
+    const sql = "SELECT version FROM workflows WHERE user = ? AND name = ?";
+    return this.services.host.db.get<{ version: string }>(sql, user, name)?.version;
+  }
+
+  /** Returns whether it replaced a workflow of the same name. With `replaces`, it replaces no other version. */
+  save(user: string, workflow: SavedWorkflow, replaces?: string): boolean {
     const { host, events } = this.services;
     const { name } = workflow;
     return host.db.transaction(() => {
+      if (replaces !== undefined && replaces !== (this.versionOf(user, name) ?? NOTHING)) {
+        throw replaces === NOTHING
+          ? new SpineError("conflict", `A workflow is already named "${name}".`, {
+              hint: "Use another name.",
+              details: { field: "name" },
+            })
+          : new SpineError("conflict", "This workflow has changed meanwhile, so your edit was not saved.");
+      }
       const replaced = this.#delete(user, name);
       if (host.db.all("SELECT 1 FROM workflows WHERE user = ?", user).length >= MAX.savedByUser)
         throw tooLarge("The number of saved workflows", String(MAX.savedByUser), "workflow_delete removes one.");

@@ -10,7 +10,9 @@ import { workflowName } from "../limits.ts";
 
 export const INPUT_TYPES = ["string", "number", "integer", "boolean", "array", "object"] as const;
 
-const variable = z.string().regex(/^[\p{L}_][\p{L}\d_]*$/u, "use letters, digits and _, and start with a letter");
+export const variable = z
+  .string()
+  .regex(/^[\p{L}_][\p{L}\d_]*$/u, "use letters, digits and _, and start with a letter");
 
 const stepShape = z.object({
   tool: z.string().min(1),

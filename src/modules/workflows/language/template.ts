@@ -12,7 +12,7 @@ import {
   refusePrototype,
 } from "./expression.ts";
 
-const PLACEHOLDER = /\{\{((?:"[^"]*"|[^{}"])*)\}\}/;
+export const PLACEHOLDER = /\{\{((?:"[^"]*"|[^{}"])*)\}\}/;
 const PLACEHOLDER_OR_TEXT = new RegExp(`${PLACEHOLDER.source}|${QUOTED.source}`, "g");
 
 type Template = Omit<Expression, "source">;

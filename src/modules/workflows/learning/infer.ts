@@ -2,6 +2,7 @@ import type { Tool } from "../../../core/tool/tool.ts";
 import { isObject, type JsonObject } from "../../../lib/json/json.ts";
 import { jsonTypeOf, requiredOf } from "../../../lib/json/json-schema.ts";
 import { INPUT_TYPES, type Input, type Workflow } from "../language/definition.ts";
+import { withInputsRenamed } from "../language/rename.ts";
 import { isIncomplete, type Source, sameInAll, sourceOf, sourcesIn, templateOf } from "./sources.ts";
 
 /** One stored call, as far as the history keeps it. */
@@ -21,8 +22,27 @@ function freeName(wanted: string, taken: string[]): string {
 
 const typeNamed = (name: unknown): Input["type"] => INPUT_TYPES.find((type) => type === name);
 
+/** Where an input is first used. */
+interface Origin {
+  field: string;
+  step: number;
+}
+
+/** Inputs that one field name would not tell apart are named after their steps too, as in `write_file_path`. */
+function tellingNames(origins: Map<string, Origin>, outputs: string[]): Record<string, string> {
+  const fields = [...origins.values()].map(({ field }) => field);
+  const taken: string[] = [];
+  const names = [...origins].map(([name, { field, step }]) => {
+    const shared = fields.indexOf(field) !== fields.lastIndexOf(field);
+    taken.push(freeName(shared ? `${outputs[step]}_${field}` : field, taken));
+    return [name, taken.at(-1)];
+  });
+  return Object.fromEntries(names);
+}
+
 /** Works out, from examples of one chain, which earlier value fed each argument. Whatever none fed becomes an input. */
 export function inferWorkflow(tools: Tool[], examples: ExampleCall[][]): Workflow {
+  const origins = new Map<string, Origin>();
   const inputs: Workflow["inputs"] = {};
   const outputs: string[] = [];
   // Inputs come first: a result that repeats its argument is not where that value came from.
@@ -31,7 +51,9 @@ export function inferWorkflow(tools: Tool[], examples: ExampleCall[][]): Workflo
 
   function newInput(field: string, input: Input, values?: unknown[]): string {
     const name = freeName(field, Object.keys(inputs));
-    inputs[name] = input;
+    const step = outputs.length;
+    origins.set(name, { field, step });
+    inputs[name] = { ...input, description: `The ${field} of step ${step + 1}, ${tools[step]?.name}.` };
     if (values) fromInputs.push({ expression: `inputs.${name}`, field, values });
     return `{{inputs.${name}}}`;
   }
@@ -104,5 +126,5 @@ export function inferWorkflow(tools: Tool[], examples: ExampleCall[][]): Workflo
     fromOutputs = [...sourcesIn(output, values), ...fromOutputs];
     return { tool: tool.name, args, output };
   });
-  return { inputs, steps };
+  return withInputsRenamed({ inputs, steps }, tellingNames(origins, outputs));
 }

@@ -3,7 +3,7 @@ import type { CallContext } from "../../../core/tool/call.ts";
 import { SECOND, within } from "../../../lib/clock.ts";
 import { REPLY_TIMEOUT_MS } from "../limits.ts";
 import type { RunView } from "../schemas.ts";
-import { deleteEntry, END, readEntries, writePiece } from "./entries.ts";
+import { deleteEntry, END, type Entry, readEntries, writePiece } from "./entries.ts";
 import { follow, showRun } from "./follow.ts";
 import { CANCELLED } from "./run-journal.ts";
 import { placeOf, type Run, requireRun, setStatus } from "./run-table.ts";
@@ -27,8 +27,26 @@ function refusal(run: Run, action: Action): SpineError | undefined {
   return undefined;
 }
 
+const STOPPED = ["failed", "waiting", "needs_attention"];
+
+/** The entries that an action applies to: those of one step, with its items and nested steps, or else all. */
+interface Target {
+  entries: [path: string, entry: Entry][];
+  /** The entries with this status are the ones that stopped it. */
+  status: string;
+}
+
+function targetOf({ host }: WorkflowParts, run: Run, step: number | undefined): Target {
+  const all = readEntries(host.db, run.id);
+  if (step === undefined) return { entries: [...all], status: run.status };
+  const { status = "pending", tolerated } = all.get(String(step)) ?? {};
+  if (!STOPPED.includes(status) || tolerated)
+    throw new SpineError("conflict", `Step ${step} has not stopped the run, so it cannot be skipped.`);
+  return { entries: [...all].filter(([path]) => path === END || Number.parseInt(path, 10) === step), status };
+}
+
 /** Clears the steps that stopped the run, or marks them as skipped. One that could not go on keeps its errors. */
-function reopen(parts: WorkflowParts, run: Run, action: Action): void {
+function reopen(parts: WorkflowParts, run: Run, action: Action, target: Target): void {
   const { db } = parts.host;
   try {
     requireToken(parts, JSON.parse(run.starter));
@@ -43,32 +61,33 @@ function reopen(parts: WorkflowParts, run: Run, action: Action): void {
       hint: "Start a new run.",
     });
   }
-  for (const [path, { status, tolerated, derived, tookEffect }] of entries) {
-    const stale = path === END || (run.status === "failed" && path.includes("!"));
-    if (!stale && (status !== run.status || tolerated)) continue;
+  for (const [path, { status, tolerated, derived, tookEffect }] of target.entries) {
+    const stale = path === END || (target.status === "failed" && path.includes("!"));
+    if (!stale && (status !== target.status || tolerated)) continue;
     if (tookEffect && !stale && action !== "skip") {
       throw new SpineError("conflict", `Step ${path} took effect, in whole or in part, and is not safe to repeat.`, {
         hint: 'Do what is left of it by hand, then use "skip".',
       });
     }
     deleteEntry(db, run.id, path);
-    if (action === "skip" && !stale && !derived) writePiece(db, run, path, 0, "{}", { status: "skipped" });
+    if (action === "skip" && !stale && !derived)
+      writePiece(db, run, path, 0, "{}", { status: "skipped", skipped: "request" });
   }
 }
 
 /** Withdraws the run's approval requests. Another run that waits for the same request then asks again. */
-function withdrawRequests({ host, policy }: WorkflowParts, run: Run): void {
-  for (const { status, approval } of readEntries(host.db, run.id).values())
-    if (status === "waiting" && approval) policy.withdraw(approval);
+function withdrawRequests({ policy }: WorkflowParts, { entries }: Target): void {
+  for (const [, { status, approval }] of entries) if (status === "waiting" && approval) policy.withdraw(approval);
 }
 
 export async function control(
   parts: WorkflowParts,
-  id: string,
-  action: Action,
+  { run: id, action, step }: { run: string; action: Action; step?: number },
   context: CallContext,
 ): Promise<RunView> {
   const { host, runner } = parts;
+  if (step !== undefined && action !== "skip")
+    throw new SpineError("validation", 'workflow_control: "step" goes only with the action "skip".');
   const deadline = host.clock.now() + REPLY_TIMEOUT_MS;
   const run = host.db.transaction(() => {
     const found = requireRun(host.db, context.caller, id);
@@ -76,8 +95,9 @@ export async function control(
     const refused = refusal(found, action);
     if (refused) throw refused;
     if (action !== "cancel" && found.status === "running") return found;
-    if (action === "cancel" || action === "skip") withdrawRequests(parts, found);
-    if (action !== "cancel") reopen(parts, found, action);
+    const target = targetOf(parts, found, step);
+    if (action === "cancel" || action === "skip") withdrawRequests(parts, target);
+    if (action !== "cancel") reopen(parts, found, action, target);
     setStatus(parts, found, action === "cancel" ? "cancelled" : "running");
     return found;
   });

@@ -25,6 +25,8 @@ export interface State {
   /** Something that is not safe to repeat has succeeded, even if the step then failed. */
   tookEffect?: boolean;
   approval?: string;
+  /** Why it was skipped: on request, by its condition, or for lack of the output of the step with this index. */
+  skipped?: "request" | "condition" | number;
   /** How far a long tool has come. */
   progress?: { done: number; total?: number };
   /** The memories that its result named. */

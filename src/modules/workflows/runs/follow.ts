@@ -29,6 +29,15 @@ function advice({ id, status }: Pick<Run, "id" | "status">, approval?: string): 
   return 'Find out whether that step took effect. Then call workflow_control: "skip" if it did, "retry" if it did not.';
 }
 
+function whySkipped({ skipped }: Entry, entries: Map<string, Entry>): string | undefined {
+  if (skipped === "request") return "It was skipped on request.";
+  if (skipped === "condition") return "Its condition did not hold.";
+  if (skipped === undefined) return undefined;
+  const { status } = entries.get(String(skipped + 1)) ?? {};
+  const fate = status === "skipped" ? "was skipped" : status === "failed" ? "failed" : "gave none";
+  return `It needs the result of step ${skipped + 1}, which ${fate}.`;
+}
+
 function viewOf(run: Run, entries: Map<string, Entry>): RunView {
   const outline: Outline = (entries.get(PLAN)?.value as Plan | undefined)?.steps ?? JSON.parse(run.outline);
   const steps = outline.map((step, index) => ({ ...step, entry: entries.get(String(index + 1)) }));
@@ -53,6 +62,7 @@ function viewOf(run: Run, entries: Map<string, Entry>): RunView {
       after: String(after) === String(index > 0 ? index - 1 : "") ? undefined : after,
       progress: entry?.progress,
       error: entry?.error,
+      reason: entry && whySkipped(entry, entries),
       approval: run.status === "waiting" ? entry?.approval : undefined,
     })),
     error: stopped ? entries.get(END)?.error : undefined,

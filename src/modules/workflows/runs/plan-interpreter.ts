@@ -83,7 +83,7 @@ export class PlanInterpreter {
       const path = `${prefix}${index + 1}`;
       // A step that had begun before the failure is still accounted for.
       if (failed && !this.journal.entries.has(path)) return false;
-      const entry = await this.#once(step, path, signal, () => this.#step(step, path, scope, signal));
+      const entry = await this.#once(step, path, signal, () => this.#step(step, steps, path, scope, signal));
       if (step.output && entry.value !== undefined && !halts(entry)) scope.set(step.output, entry);
       if (!halts(entry)) return true;
       failed ||= entry.status === "failed";
@@ -120,17 +120,25 @@ export class PlanInterpreter {
     return entry;
   }
 
-  async #step(step: PlannedStep, path: string, scope: Scope, signal: AbortSignal): Promise<Entry> {
+  async #step(
+    step: PlannedStep,
+    siblings: PlannedStep[],
+    path: string,
+    scope: Scope,
+    signal: AbortSignal,
+  ): Promise<Entry> {
     if (this.calls.inFlight) return this.calls.adopt(this.calls.inFlight, step, path, signal);
     const { condition, forEach, locals, reads } = compileStep(step);
-    if ([...reads.map(([name]) => name), ...(step.needs ?? [])].some((name) => !scope.has(name)))
-      return { status: "skipped" };
+    const lacking = [...reads.map(([name]) => name), ...(step.needs ?? [])].find((name) => !scope.has(name));
+    if (lacking !== undefined)
+      return { status: "skipped", skipped: siblings.findIndex(({ output }) => output === lacking) };
     requireWhole(scope, reads);
     if (this.journal.entries.get(PLAN)?.partial && hasPlaceholder([step.args, step.condition, step.forEach]))
       throw notKept("One of its arguments");
     const lookup = (name: string): unknown => scope.get(name)?.value;
     const byItem = condition?.references.some(([name]) => locals.includes(name));
-    if (condition && !byItem && !isTruthy(condition.evaluate(lookup))) return { status: "skipped" };
+    if (condition && !byItem && !isTruthy(condition.evaluate(lookup)))
+      return { status: "skipped", skipped: "condition" };
     if (!forEach) return this.#call(step, path, lookup, signal);
 
     const items = forEach.evaluate(lookup);

@@ -3,9 +3,10 @@ import { SpineError } from "../../../core/errors.ts";
 import type { Services } from "../../../core/feature.ts";
 import type { Database } from "../../../core/host/database.ts";
 import { isLocked } from "../../../db/locks.ts";
+import { isoTime } from "../../../lib/clock.ts";
 import { clip } from "../../../lib/json/json.ts";
 import type { RunParts } from "../parts.ts";
-import type { RunStatus } from "../schemas.ts";
+import type { ListedRun, RunStatus } from "../schemas.ts";
 
 export interface NewRun {
   id: string;
@@ -81,9 +82,22 @@ export function requireRun(db: Database, caller: Caller, id: string): Run {
   });
 }
 
-export function latestRuns(db: Database, caller: Caller, limit: number): Run[] {
-  const sql = "SELECT * FROM workflow_runs WHERE user = ? ORDER BY id DESC LIMIT ?";
-  return db.all<Run>(sql, caller.user, limit).filter((run) => isVisible(caller, run));
+interface RunFilter {
+  name?: string;
+  /** Only runs that began before the one with this id. */
+  before?: string;
+}
+
+export function latestRuns(db: Database, caller: Caller, limit: number, { name, before }: RunFilter = {}): Run[] {
+  const sql = `SELECT * FROM workflow_runs WHERE user = ? AND name IS coalesce(?, name) AND id < ?
+    ORDER BY id DESC LIMIT ?`;
+  // Every id sorts before "~".
+  return db.all<Run>(sql, caller.user, name ?? null, before ?? "~", limit).filter((run) => isVisible(caller, run));
+}
+
+export function listedRun({ id, name, status, created_at, approvals }: Run): ListedRun {
+  const waitsFor = status === "waiting" ? JSON.parse(approvals) : undefined;
+  return { run: id, name: name ?? undefined, status, started_at: isoTime(created_at), approvals: waitsFor };
 }
 
 export function countRunning(db: Database, user: string): number {

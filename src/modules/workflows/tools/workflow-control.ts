@@ -12,10 +12,13 @@ export function workflowControl(parts: WorkflowParts): Tool {
     group: "workflows",
     effect: "destructive",
     history: "names",
-    input: z.object({ run: z.string().min(1), action: z.enum(["resume", "retry", "skip", "cancel"]) }),
+    input: z.object({
+      run: z.string().min(1),
+      action: z.enum(["resume", "retry", "skip", "cancel"]),
+      step: z.int().positive().optional().describe("The one to skip, from 1. Default: all that stopped the run"),
+    }),
     output: runShape,
     examples: [{ run: "run_0mk3x9a1c4f0e9b27d51a", action: "cancel" }],
-    handler: async ({ run, action }, context) =>
-      (await import("../runs/control.ts")).control(parts, run, action, context),
+    handler: async (request, context) => (await import("../runs/control.ts")).control(parts, request, context),
   });
 }

@@ -2,11 +2,10 @@ import * as z from "zod";
 import { OWNER } from "../../../core/caller.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
-import { isoTime } from "../../../lib/clock.ts";
 import { WORKFLOW_PREFIX } from "../../../pipeline/tool-registry.ts";
-import { latestRuns } from "../runs/run-table.ts";
+import { latestRuns, listedRun } from "../runs/run-table.ts";
 import type { WorkflowParts } from "../runs/workflow-runner.ts";
-import { runShape } from "../schemas.ts";
+import { listedRunShape, runShape } from "../schemas.ts";
 import { triggerProblems } from "../triggers/problems.ts";
 
 const RUNS_SHOWN = 20;
@@ -15,7 +14,7 @@ const overview = z.object({
   workflows: z.array(
     z.object({ name: z.string(), description: z.string(), tool: z.string(), inputs: z.array(z.string()) }),
   ),
-  runs: z.array(runShape.pick({ run: true, name: true, status: true }).extend({ started_at: z.string() })),
+  runs: z.array(listedRunShape),
   trigger_problems: z
     .array(z.object({ workflow: z.string(), problem: z.string() }))
     .describe("As this process met them"),
@@ -43,12 +42,7 @@ export function workflowStatus(parts: WorkflowParts): Tool {
           tool: WORKFLOW_PREFIX + name,
           inputs: Object.keys(inputs),
         })),
-        runs: latestRuns(parts.host.db, caller, RUNS_SHOWN).map(({ id, name, status, created_at }) => ({
-          run: id,
-          name: name ?? undefined,
-          status,
-          started_at: isoTime(created_at),
-        })),
+        runs: latestRuns(parts.host.db, caller, RUNS_SHOWN).map(listedRun),
         trigger_problems: problems.length > 0 ? problems : undefined,
       };
     },
