@@ -66,8 +66,8 @@ export function createApprovals(services: Services, ports: ApprovalsPorts): Appr
   let stopFollowing: Cancel | undefined;
   return {
     tools: [
-      approvalList(queue, details),
-      approvalAnswer(consentService, details),
+      approvalList(host.db, queue, details),
+      approvalAnswer(host.db, consentService, details),
       grantList(grants),
       grantRevoke(grants),
     ],

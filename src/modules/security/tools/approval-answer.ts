@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Database } from "../../../core/host/database.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import type { ApprovalDetailCodec } from "../approvals/approval-queue.ts";
@@ -6,7 +7,7 @@ import type { ConsentService } from "../approvals/consent-service.ts";
 import { DECISIONS } from "../approvals/request.ts";
 import { approvalView, viewOf } from "./approval-list.ts";
 
-export function approvalAnswer(consentService: ConsentService, details: ApprovalDetailCodec): Tool {
+export function approvalAnswer(db: Database, consentService: ConsentService, details: ApprovalDetailCodec): Tool {
   return defineTool({
     name: "approval_answer",
     description: "Allow a waiting request once, for its session or always, or deny it.",
@@ -19,7 +20,7 @@ export function approvalAnswer(consentService: ConsentService, details: Approval
     output: z.object({ approval: approvalView, decision: z.enum(DECISIONS) }),
     examples: [{ id: "apr_0mk3x9a1c4f0e9b27d51a", decision: "once" }],
     handler: async ({ id, decision }, { caller }) => ({
-      approval: await viewOf(consentService.answer(id, decision, caller), details),
+      approval: await viewOf(db, consentService.answer(id, decision, caller), details),
       decision,
     }),
   });

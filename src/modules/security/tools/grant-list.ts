@@ -3,11 +3,13 @@ import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import type { GrantStore } from "../approvals/grant-store.ts";
+import { coverageOf } from "../approvals/wording.ts";
 
 const grant = z.object({
   id: z.string(),
   scope: z.enum(["session", "always"]),
   summary: z.string(),
+  covers: z.string().describe("What it allows without asking"),
   user: z.string(),
   project: z.string().nullable(),
   session: z.string().nullable(),
@@ -27,10 +29,11 @@ export function grantList(grants: GrantStore): Tool {
     output: z.object({ grants: z.array(grant) }),
     examples: [{}],
     handler: (_args, { caller }) => ({
-      grants: grants.list(caller).map(({ id, summary, user, project, session, created_at }) => ({
+      grants: grants.list(caller).map(({ id, subject, summary, user, project, session, created_at }) => ({
         id,
         scope: session === null ? ("always" as const) : ("session" as const),
         summary,
+        covers: coverageOf({ subject, project }, session === null ? "always" : "session"),
         user,
         project: project || null,
         session,
