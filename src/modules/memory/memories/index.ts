@@ -5,6 +5,7 @@ import { resultObject } from "../../../core/tool/result.ts";
 import { scrubJob } from "../../../db/scrub.ts";
 import { CATCH_UP_MS, type Conversations } from "../conversations/store.ts";
 import type { Llm } from "../llm/client.ts";
+import { memoryEdit } from "../tools/memory-edit.ts";
 import { memoryExport } from "../tools/memory-export.ts";
 import { type ForgetListener, memoryForget } from "../tools/memory-forget.ts";
 import { memoryGet } from "../tools/memory-get.ts";
@@ -77,7 +78,8 @@ export function createMemories(services: Services, ports: MemoryPorts): Memories
       }),
       forget,
       memoryGet(host.db, conversations),
-      memoryList(host.db),
+      memoryList(host.db, recall),
+      memoryEdit(host.db, saveAndEmbed),
       memoryImport(host, saveAndEmbed, (path, context) => listPath(path, context)),
       memoryExport(host.db),
     ],

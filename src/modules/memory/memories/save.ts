@@ -22,11 +22,12 @@ export interface Write extends Omit<Draft, "kind"> {
   kind?: MemoryKind;
   scope?: string;
   supersedes?: string;
+  /** Refuses the write if the version that it supersedes has been replaced already. */
+  onlyIfCurrent?: boolean;
 }
 
-interface Planned extends Draft {
+interface Planned extends Draft, Pick<Write, "supersedes" | "onlyIfCurrent"> {
   scope: string;
-  supersedes?: string;
 }
 
 export interface Saved {
@@ -61,6 +62,11 @@ function replacedBy(
   duplicate?: string,
 ): MemoryRow[] {
   const named = write.supersedes ? versionsOf(db, write.supersedes).at(-1) : undefined;
+  if (write.onlyIfCurrent && named?.id !== write.supersedes) {
+    throw new SpineError("conflict", "This memory has changed meanwhile, so your edit was not saved.", {
+      hint: "Read its current version, then edit that.",
+    });
+  }
   const keyed = duplicate ? undefined : findByKey(db, scope, write.key);
   const rows = [named, keyed?.id === named?.id ? undefined : keyed].flatMap((row) =>
     row && row.id !== duplicate ? row : [],

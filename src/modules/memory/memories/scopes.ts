@@ -4,6 +4,8 @@ import type { Database } from "../../../core/host/database.ts";
 export const GLOBAL = "global";
 export const TEAM = "team";
 const PROJECT = "project";
+/** A person's search in this scope covers all of theirs. */
+export const EVERY_SCOPE = "*";
 
 export interface Scope {
   id: number;
@@ -27,15 +29,28 @@ export function findScope(db: Database, user: string, name: string): Scope | und
   return db.get("SELECT id, name FROM memory_scopes WHERE user = ? AND name = ?", ownerOf(user, name), name);
 }
 
+function everyScope(db: Database, user: string): Scope[] {
+  return db.all("SELECT id, name FROM memory_scopes WHERE user IN (?, '') ORDER BY name", user);
+}
+
 /** The names of a user's scopes, and of the team's. */
 export function scopesOf(db: Database, user: string): string[] {
-  const sql = "SELECT name FROM memory_scopes WHERE user IN (?, '') ORDER BY name";
-  return db.all<Scope>(sql, user).map(({ name }) => name);
+  return everyScope(db, user).map(({ name }) => name);
+}
+
+/** The projects in which a user has saved a memory or held a session. */
+export function projectsOf(db: Database, user: string): string[] {
+  const sql = `SELECT name FROM memory_scopes WHERE user = ? AND is_project AND name <> ?
+    UNION SELECT DISTINCT project FROM sessions WHERE user = ? AND project IS NOT NULL ORDER BY 1`;
+  return db.all<Scope>(sql, user, PROJECT, user).map(({ name }) => name);
 }
 
 /** Returns the id of a scope, creating it if need be. `project` is the id of the project that the writer is in. */
 export function openScope(db: Database, user: string, name: string, project: string | undefined): number {
-  const values = [ownerOf(user, name), name, Number(name === (project ?? PROJECT))];
+  const isProject =
+    name === (project ?? PROJECT) ||
+    (name !== GLOBAL && name !== TEAM && db.get("SELECT 1 FROM sessions WHERE user = ? AND project = ?", user, name));
+  const values = [ownerOf(user, name), name, isProject ? 1 : 0];
   const known = "SELECT id FROM memory_scopes WHERE user = ? AND name = ? AND is_project >= ?";
   const made = `INSERT INTO memory_scopes (user, name, is_project) VALUES (?, ?, ?)
     ON CONFLICT DO UPDATE SET is_project = 1 RETURNING id`;
@@ -50,6 +65,7 @@ export function dropScopeIfEmpty(db: Database, id: number): void {
 /** What a search covers: the named scope alone, or else the project (with none, every project), global and team. */
 export function scopesToSearch(db: Database, caller: Caller, given?: string): Scope[] {
   const { user, project } = caller;
+  if (given === EVERY_SCOPE && caller.person) return everyScope(db, user);
   const names = given === undefined ? [GLOBAL, TEAM, ...(project ? [project.id] : [])] : [scopeName(caller, given)];
   const scopes = names.flatMap((name) => findScope(db, user, name) ?? []);
   if (given !== undefined || project) return scopes;
