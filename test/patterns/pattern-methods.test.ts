@@ -62,3 +62,16 @@ test("a chain occurs exactly where and as often as is said", async () => {
     }),
   );
 });
+
+test.each([
+  [["abcdabcdabcdabcd"], ["abcd"]],
+  [["abcdabcdabcdabcdab", "abcdabcdab"], ["abcd"]],
+  [["xababab", "yabab"], ["ab"]],
+  [["aba", "aba"], ["aba"]],
+])("a loop is listed once, as one round: %j", async (runs, expected) => {
+  const chains = await findChains(
+    runs.map((run) => [...run]),
+    () => undefined,
+  );
+  expect(chains.map(({ tools }) => tools.join(""))).toEqual(expected);
+});

@@ -5,6 +5,7 @@ import type { PatternParts } from "../parts.ts";
 import type { Sequence } from "../schemas.ts";
 import { ASKS_WHAT_IS_NEXT, readSessions } from "../training/history.ts";
 import { periodicYield } from "../training/periodic-yield.ts";
+import { type Counted, withEachLoopOnce } from "./loops.ts";
 
 const LONGEST = 30;
 const MAX_CHAINS = 500;
@@ -21,6 +22,8 @@ interface Found {
   length: number;
   starts: number[];
   sessions: number;
+  /** The chain that this one extends by a tool. */
+  shorter?: Found;
 }
 
 const END = -1;
@@ -91,7 +94,7 @@ function longerThan(encoded: EncodedRuns, chain: Found): Found[] {
   byNext.forEach((starts, next) => {
     const sessions = encoded.sessionsOf(starts);
     if ((starts.length >= 3 || sessions >= 2) && !encoded.takesStep(chain, last, next))
-      longer.push({ length, starts, sessions });
+      longer.push({ length, starts, sessions, shorter: chain });
   });
   return longer;
 }
@@ -123,15 +126,21 @@ export async function findChains(runs: string[][], pause: Pause): Promise<Chain[
     if (worth > 0) found.push({ chain, worth });
     waiting.push(...longer.reverse());
   }
-  return found
+  const named = (chain: Found): Counted & { chain: Found } => ({
+    tools: encoded.toolsOf(chain).map((tool) => encoded.names[tool] ?? ""),
+    count: chain.starts.length,
+    sessions: chain.sessions,
+    chain,
+  });
+  const best = found
     .sort((a, b) => b.worth - a.worth || a.chain.length - b.chain.length)
     .slice(0, MAX_CHAINS)
-    .map(({ chain }) => {
-      const tools = encoded.toolsOf(chain).map((tool) => encoded.names[tool] ?? "");
-      const { starts, sessions } = chain;
-      const places = (): Place[] => starts.map((start) => encoded.placeOf(start));
-      return { id: `seq_${sha256(tools.join("\n")).slice(0, 12)}`, tools, count: starts.length, sessions, places };
-    });
+    .map(({ chain }) => named(chain));
+  return withEachLoopOnce(best, ({ chain }) => named(chain.shorter ?? chain)).map(({ chain, ...counted }) => ({
+    id: `seq_${sha256(counted.tools.join("\n")).slice(0, 12)}`,
+    ...counted,
+    places: () => chain.starts.map((start) => encoded.placeOf(start)),
+  }));
 }
 
 const RUNS_KEPT = 10;

@@ -41,6 +41,17 @@ interface Verdict {
   reason: string;
 }
 
+/** What each baseline does, for a person. */
+const RULES: Record<string, string> = {
+  markov: "guess the tool that most often follows the last one",
+  repeat_last: "guess the last tool again",
+  most_frequent: "guess the most used tool",
+  rate_per_tool: "expect each tool to fail as often as it has",
+  median_per_tool: "expect each tool to take its usual time",
+};
+
+const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+
 type Candidate = Pick<NewModel, "type" | "source" | "method"> & Pick<Measurement, "heldOut">;
 
 interface Comparison {
@@ -84,8 +95,10 @@ async function decidePromotion(
   pause: Pause,
 ): Promise<Verdict> {
   const trained = candidate.method === TRAINED;
-  const summary = trained ? "It is at least as good as every baseline" : `The baseline ${candidate.method} did better`;
-  const accepted = { use: true, reason: trained ? `${summary}.` : `${summary}, and answers instead.` };
+  const summary = trained
+    ? "The trained model does at least as well as every simple rule"
+    : `A simple rule (${RULES[candidate.method] ?? candidate.method}) did better than the trained model`;
+  const accepted = { use: true, reason: `${summary}, so Spine now uses ${trained ? "it" : "the rule"}.` };
   if (!current || (trained && current.method !== TRAINED)) return accepted;
   const stays = `version ${current.version} stays in use`;
   // A baseline replaces a trained model only by doing better on the user's own calls, since those are what it must
@@ -93,7 +106,7 @@ async function decidePromotion(
   if (!trained && current.method === TRAINED && candidate.source !== "history")
     return { use: false, reason: `${summary}, so ${stays}.` };
   const { own, incumbent, sessions } = await compareModels(host, candidate, current, pause);
-  const scores = `On ${sessions}, it scored ${own.toFixed(3)} to version ${current.version}'s ${incumbent.toFixed(3)}`;
+  const scores = `On ${sessions}, it scored ${percent(own)} to version ${current.version}'s ${percent(incumbent)}`;
   return own >= incumbent
     ? { use: true, reason: `${accepted.reason} ${scores}.` }
     : { use: false, reason: `${summary}. ${scores}, so ${stays}.` };
