@@ -187,6 +187,7 @@ export function createHub(bare: Host): Hub {
     security,
     gateway,
     discovery,
+    sessions,
     blobs: bare.blobs,
     migrations: MIGRATIONS,
     storage: STORAGE,

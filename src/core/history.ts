@@ -2,6 +2,9 @@ import type { Caller } from "./caller.ts";
 import type { ErrorType, RecoveryStep } from "./errors.ts";
 import type { CallReport } from "./tool/call.ts";
 
+/** A name that is no tool's may be anything that a caller pasted, so such calls are all kept and counted under this one. */
+export const UNKNOWN_TOOL = "(unknown)";
+
 /** One finished call, already redacted and clipped. */
 export interface CallRecord {
   id: string;
@@ -19,6 +22,8 @@ export interface CallRecord {
   /** Valid JSON, or absent when the tool's history level leaves it out. */
   args?: string;
   result?: string;
+  /** Why it failed, where `result` is not kept whole. It may quote the user's data, so it goes when any is erased. */
+  message?: string;
 }
 
 /** Where the pipeline keeps calls. */

@@ -1,7 +1,7 @@
 import type { Caller } from "../core/caller.ts";
 import { SpineError, toSpineError } from "../core/errors.ts";
 import type { Services } from "../core/feature.ts";
-import type { History } from "../core/history.ts";
+import { type History, UNKNOWN_TOOL } from "../core/history.ts";
 import { keepsHistory } from "../core/host/host.ts";
 import { checkDepth, LIMITS, tooLarge } from "../core/limits.ts";
 import { RESENT } from "../core/mcp.ts";
@@ -17,6 +17,8 @@ import { type Call, chain, type Stage } from "./stage.ts";
 import type { ToolRegistry } from "./tool-registry.ts";
 
 export type Dispatch = (name: string, args: unknown, caller: Caller, options?: CallOptions) => Promise<CallOutcome>;
+
+const TOOL_NAME = /^[\w.-]{1,128}$/;
 
 function argumentsObject(given: unknown): JsonObject {
   const args = typeof given === "string" ? tryParseExact(given) : (given ?? {});
@@ -87,18 +89,25 @@ export function createDispatch(
     let { meta } = options;
     let caller = from;
     let call: Call | undefined;
+    let forwarded = false;
     let outcome: CallOutcome;
     try {
       if (depth > LIMITS.callDepth) throw tooLarge("The nesting of calls", `${LIMITS.callDepth} levels`);
-      let args = argumentsObject(given);
-      if (toolRegistry.builtIn(name)) [args, caller] = takeNamedSession(args, caller);
-      joinSession(caller, report);
+      let args: JsonObject;
+      try {
+        args = argumentsObject(given);
+        if (toolRegistry.builtIn(name)) [args, caller] = takeNamedSession(args, caller);
+      } finally {
+        // Unreadable arguments are a failure in the caller's session too.
+        joinSession(caller, report);
+      }
       const tool = await toolRegistry.find(name, { caller, signal, progress, peer, meta, fresh });
       report.tool = tool.name;
       report.quotesUserData = toolRegistry.builtIn(tool.name) !== undefined;
       if (meta?.[RESENT] && !tool.indirect) meta = checkResent(tool, meta);
       if (tool.upstream && tool.history !== "full") report.storable = false;
       const nested: Call["call"] = (inner, innerArgs, more) => {
+        forwarded = true;
         // A call made by a call is never a person's own, and stays read-only once it is.
         const inherited = { signal, peer, meta, ...more, readOnly: readOnly || more?.readOnly };
         return dispatch(inner, innerArgs, { ...caller, person: false }, inherited, depth + 1);
@@ -117,13 +126,19 @@ export function createDispatch(
     report.ms = Math.round((performance.now() - started) * 100) / 100;
     for (const observer of observers) observer(outcome, caller, call?.tool);
 
-    // A name that is no tool may be anything that a caller pasted, so only a server's own failure is kept under it.
-    const own = call?.tool.history ?? (outcome.error?.fault ? "names" : "none");
-    // The call may have gone on to a server that keeps less, as a fallback does.
-    const level = own === "full" && !report.storable ? "names" : own;
-    const server = call?.tool.upstream?.server;
-    if (storable && level !== "none" && report.session && !call?.unrecorded) {
-      await record(services, history, { caller, level, server, args: call?.args, at, outcome });
+    const own = call?.tool.history ?? "none";
+    // A failure is always kept, unless it is that of an inner call, which has its own record.
+    const kept = own !== "none" || (outcome.error && !forwarded);
+    const unrecorded = call ? call.unrecorded : options.unrecorded && caller.person;
+    if (storable && kept && report.session && !unrecorded) {
+      const entries = call ? [] : toolRegistry.entriesBehind(name, caller);
+      const ofServer = outcome.error?.fault || entries.some(([server]) => name.startsWith(`${server}__`));
+      const known = call || toolRegistry.builtIn(name) || (ofServer && TOOL_NAME.test(name));
+      // The call may have gone on to a server that keeps less, as a fallback does.
+      const offDisk = !report.storable || entries.some(([, entry]) => entry.history === "names");
+      const level = own === "none" || (own === "full" && offDisk) ? "names" : own;
+      const [tool, server] = [known ? report.tool : UNKNOWN_TOOL, call?.tool.upstream?.server];
+      await record(services, history, { caller, tool, level, offDisk, server, args: call?.args, at, outcome });
     }
     return outcome;
   }

@@ -11,7 +11,7 @@ const SHAPE_CHARS = 600;
 const CUT = "…";
 
 /** Redacts before it cuts, so that the cut cannot leave half of a secret behind. */
-function start(text: string, length: number, redactor: Redactor): string {
+export function redactedStart(text: string, length: number, redactor: Redactor): string {
   const head = text.slice(0, length + SHAPE_CHARS + redactor.longest);
   const whole = head.length === text.length || redactor.known(head) === head ? head : redactor.known(text);
   return clip(redactor.forStorage(whole.slice(0, length + SHAPE_CHARS + redactor.longest)), length);
@@ -25,7 +25,7 @@ export function excerpt(value: unknown, redactor: Redactor): string {
     if (item && item !== true && isSecretName(field)) return REDACTED;
     if (typeof item === "string") {
       if (item && isSecretField(field, item.slice(0, SHAPE_CHARS))) return REDACTED;
-      const text = start(item, Math.max(1, Math.min(STRING_CHARS, budget)), redactor);
+      const text = redactedStart(item, Math.max(1, Math.min(STRING_CHARS, budget)), redactor);
       budget -= text.length;
       return text;
     }
@@ -40,7 +40,7 @@ export function excerpt(value: unknown, redactor: Redactor): string {
       if (budget <= 0) return Object.fromEntries([...kept, [CUT, CUT]]);
       // The start of a file's bytes tells a reader nothing, and may hold a key that no filter can see.
       const inner = key === binaryField(item) ? CUT : shorten(item[key], fieldName(item, key));
-      kept.push([start(key, 200, redactor), inner]);
+      kept.push([redactedStart(key, 200, redactor), inner]);
     }
     return Object.fromEntries(kept);
   };

@@ -7,11 +7,17 @@ import type { CallOutcome } from "../core/tool/call.ts";
 import { isFailure, resultObject } from "../core/tool/result.ts";
 import type { HistoryLevel } from "../core/tool/tool.ts";
 import type { JsonObject } from "../lib/json/json.ts";
-import { excerpt, idsOnly } from "./excerpt.ts";
+import { excerpt, idsOnly, redactedStart } from "./excerpt.ts";
+
+const MESSAGE_CHARS = 1000;
 
 interface FinishedCall {
   caller: Caller;
+  /** The name that it is kept under. */
+  tool: string;
   level: HistoryLevel;
+  /** Its server's entry keeps the server's words off the disk, and an error may quote them. */
+  offDisk: boolean;
   /** The server that the call went to. A secret that it was given may be in the arguments too. */
   server: string | undefined;
   args: JsonObject | undefined;
@@ -19,10 +25,13 @@ interface FinishedCall {
   outcome: CallOutcome;
 }
 
-function contents({ level, args, outcome }: FinishedCall, redactor: Redactor): Pick<CallRecord, "args" | "result"> {
+type Contents = Pick<CallRecord, "args" | "result" | "message">;
+
+function contents({ level, offDisk, args, outcome }: FinishedCall, redactor: Redactor): Contents {
   const result = outcome.error ? { error: outcome.error.message } : resultObject(outcome.result);
-  if (level === "ids") return { result: idsOnly(result) };
-  return level === "full" ? { args: args && excerpt(args, redactor), result: excerpt(result, redactor) } : {};
+  if (level === "full") return { args: args && excerpt(args, redactor), result: excerpt(result, redactor) };
+  if (outcome.error) return offDisk ? {} : { message: redactedStart(outcome.error.message, MESSAGE_CHARS, redactor) };
+  return level === "ids" ? { result: idsOnly(result) } : {};
 }
 
 export function warnUnrecorded({ host }: Services, notices: string[], error: unknown): void {
@@ -32,11 +41,11 @@ export function warnUnrecorded({ host }: Services, notices: string[], error: unk
 
 /** Stores a call before its reply is sent. It never rejects: the call has happened, so its result must get through. */
 export async function record(services: Services, history: History, finished: FinishedCall): Promise<void> {
-  const { caller, server, at, outcome } = finished;
-  const { id, session, tool, ms, cache, recovery, notices } = outcome.report;
+  const { caller, tool, server, at, outcome } = finished;
+  const { id, session, ms, cache, recovery, notices } = outcome.report;
   const ok = !outcome.error && !isFailure(outcome.result);
   try {
-    const { args, result } = contents(finished, services.redactor.of(caller.user, server));
+    const { args, result, message } = contents(finished, services.redactor.of(caller.user, server));
     await history.append({
       id,
       session,
@@ -50,6 +59,7 @@ export async function record(services: Services, history: History, finished: Fin
       recovery,
       args,
       result,
+      message,
     });
   } catch (error) {
     warnUnrecorded(services, notices, error);

@@ -1,6 +1,8 @@
-import { mayUse } from "../core/access.ts";
+import { mayUse, mayUseServer } from "../core/access.ts";
 import type { Caller } from "../core/caller.ts";
 import { describeProblem } from "../core/config/load.ts";
+import { projectKeys } from "../core/config/projects.ts";
+import type { ServerEntry } from "../core/config/schema.ts";
 import { SpineError } from "../core/errors.ts";
 import { type Host, processOf } from "../core/host/host.ts";
 import { defersTools } from "../core/known-clients.ts";
@@ -179,7 +181,22 @@ export class ToolRegistry {
     return tool;
   }
 
+  /** The servers in the config, disabled ones too, that a tool of this name could belong to. */
+  entriesBehind(name: string, { project }: Caller): [server: string, entry: ServerEntry][] {
+    const { mcpServers, projects } = this.#host.config.current().config;
+    const own = projectKeys(this.#host, projects, project).map((key) => projects[key]?.mcpServers);
+    const entries = Object.entries<ServerEntry>(Object.assign({}, mcpServers, ...own));
+    const named = entries.filter(([server]) => name.startsWith(`${server}__`));
+    return named.length > 0 ? named : entries.filter(([, { prefix }]) => prefix === false);
+  }
+
   #unknownTool(name: string, caller: Caller): SpineError {
+    const [server = "", entry] = this.entriesBehind(name, caller)[0] ?? [];
+    if (entry?.disabled && entry.prefix !== false && mayUseServer(caller, server)) {
+      return new SpineError("not_found", `No tool is named "${clip(name, 100)}": the server "${server}" is disabled.`, {
+        hint: "Only the user can enable it.",
+      });
+    }
     const tools = this.usable(caller);
     const withoutServer = tools.find((tool) => tool.upstream?.name === name)?.name;
     const match =

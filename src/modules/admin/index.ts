@@ -10,12 +10,13 @@ import { type Cancel, DAY, MINUTE } from "../../lib/clock.ts";
 import type { ToolRegistry } from "../../pipeline/tool-registry.ts";
 import type { DiscoveryModule } from "../discovery/index.ts";
 import type { GatewayModule } from "../gateway/index.ts";
+import type { SessionsFeature } from "../memory/index.ts";
 import type { SecurityModule } from "../security/index.ts";
 import { type ArchiveFeature, createArchive } from "./archive/index.ts";
 import type { ArchiveParts } from "./archive/plan.ts";
 import type { AdminPorts } from "./parts.ts";
 import { followServers } from "./servers/other-processes.ts";
-import { counter } from "./statistics/counting.ts";
+import { countBeforeRemoval, counter } from "./statistics/counting.ts";
 import { RANGES, startOf } from "./statistics/tally.ts";
 import { callStatistics } from "./tools/call-statistics.ts";
 import { configRead } from "./tools/config-read.ts";
@@ -113,6 +114,7 @@ interface AdminModulePorts extends Pick<ArchiveParts, "blobs" | "migrations" | "
   security: SecurityModule;
   gateway: GatewayModule;
   discovery: DiscoveryModule;
+  sessions: SessionsFeature;
 }
 
 export function createAdmin(services: Services, ports: AdminModulePorts): AdminModule {
@@ -120,6 +122,7 @@ export function createAdmin(services: Services, ports: AdminModulePorts): AdminM
   const { chronicle, vault } = ports.security;
   const { health, upstream } = ports.gateway;
   ports.discovery.longResults.pageRead.listen((id, chars) => countPageRead(services.host, id, chars));
+  ports.sessions.removingCalls.listen((session) => countBeforeRemoval(services.host, session));
   const adminTools = createAdminTools(services, { toolRegistry, chronicle, health, servers: upstream.control, vault });
   const archive = createArchive({ ...services, chronicle, vault, blobs, migrations, storage });
   return { features: [adminTools, archive], adminTools, archive };

@@ -70,6 +70,7 @@ export function createCasework(services: Services, ports: CaseworkPorts): Casewo
   });
   erasing.listen((user, ids) => {
     discovery.longResults.dropQuotingUserData(user);
+    ports.memory.sessions.eraseMessages(user);
     workflows.eraseRunsQuoting(user, ids);
     cases.itemsErased(ids);
   });

@@ -77,6 +77,7 @@ export function createMemory(
   });
   forgetting.listen((user, memoryIds, sessionIds) => {
     longResults.dropQuotingUserData(user);
+    sessions.eraseMessages(user);
     sessions.memoriesForgotten(user, memoryIds, sessionIds);
   });
   return {

@@ -80,6 +80,16 @@ export const sessionMigrations: Migration[] = [
       ) STRICT;
     `,
   },
+  {
+    name: "sessions-failures",
+    sql: `
+      -- Why a call failed, where its result is not kept.
+      ALTER TABLE calls ADD COLUMN message TEXT;
+      -- A call that succeeds writes to neither index.
+      CREATE INDEX calls_failed ON calls (key) WHERE NOT ok;
+      CREATE INDEX calls_with_message ON calls (user) WHERE message IS NOT NULL;
+    `,
+  },
 ];
 
 export const memoryMigrations: Migration[] = [

@@ -92,6 +92,13 @@ export function untalliedSessions(
   );
 }
 
+export function tallyState(
+  db: Database,
+  session: number,
+): { user: string; tallied: number; calls: number } | undefined {
+  return db.get("SELECT user, tallied, calls FROM sessions WHERE number = ?", session);
+}
+
 /** Returns a session's calls after number `after` and up to `last`, and marks them as counted. */
 export function tallyCalls(db: Database, session: number, after: number, last: number): CountedCall[] {
   db.run("UPDATE sessions SET tallied = ? WHERE number = ?", last, session);

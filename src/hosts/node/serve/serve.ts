@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { messageOf, SpineError } from "../../../core/errors.ts";
+import { UNKNOWN_TOOL } from "../../../core/history.ts";
 import { isFailure } from "../../../core/tool/result.ts";
 import type { Hub } from "../../../hub.ts";
 import { HOUR, SECOND } from "../../../lib/clock.ts";
@@ -37,7 +38,7 @@ function countCalls(hub: Hub, registers: Registry[]): void {
   hub.observe((finished, _caller, found) => {
     const { report } = finished;
     // A name that is no tool is the caller's own text, and would make a series of its own each time.
-    const tool = found?.name ?? "(unknown)";
+    const tool = found?.name ?? UNKNOWN_TOOL;
     const outcome = finished.error ? finished.error.type : isFailure(finished.result) ? "tool_error" : "ok";
     calls.inc({ tool, outcome });
     seconds.observe({ tool }, report.ms / 1000);

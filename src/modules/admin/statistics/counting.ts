@@ -1,6 +1,6 @@
 import type { Database } from "../../../core/host/database.ts";
 import type { Host } from "../../../core/host/host.ts";
-import { type CountedCall, tallyCalls, untalliedSessions } from "../../memory/storage.ts";
+import { type CountedCall, tallyCalls, tallyState, untalliedSessions } from "../../memory/storage.ts";
 import { count, emptyTally, merge, RANGES, read, startOf, stepAt, type Tally, written } from "./tally.ts";
 
 const CALLS_PER_SLICE = 2000;
@@ -26,6 +26,13 @@ function addCalls({ db, clock }: Host, user: string, calls: CountedCall[]): void
     }
     for (const [start, tally] of tallies) store(db, user, range.width, start, tally);
   }
+}
+
+/** Counts a session's next calls before they are removed. It takes more than a removal does, and so stays ahead. */
+export function countBeforeRemoval(host: Host, session: number): void {
+  const { user = "", tallied = 0, calls = 0 } = tallyState(host.db, session) ?? {};
+  if (tallied < calls)
+    addCalls(host, user, tallyCalls(host.db, session, tallied, Math.min(calls, tallied + CALLS_PER_SLICE)));
 }
 
 /**

@@ -1,6 +1,6 @@
 import { OWNER } from "../../../core/caller.ts";
 import type { ErrorType } from "../../../core/errors.ts";
-import type { CallRecord } from "../../../core/history.ts";
+import { type CallRecord, UNKNOWN_TOOL } from "../../../core/history.ts";
 import type { Database } from "../../../core/host/database.ts";
 import { findSession, type Session } from "./session-table.ts";
 
@@ -11,11 +11,19 @@ export type NewCall = Omit<CallRecord, "ms"> & { ms: number | null };
 
 export function insertCall(db: Database, session: number, place: number, call: NewCall): void {
   const { caller, id, tool, at, ms, ok, error = null, cache = null, args = null, result = null } = call;
+  const { message = null } = call;
   const recovery = call.recovery?.length ? JSON.stringify(call.recovery) : null;
   db.run(
-    "INSERT INTO calls VALUES ((? << 32) + ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-    ...[session, place, caller.user, id, tool, at, ms, Number(ok), error, cache, recovery, args, result],
+    "INSERT INTO calls VALUES ((? << 32) + ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    ...[session, place, caller.user, id, tool, at, ms, Number(ok), error, cache, recovery, args, result, message],
   );
+}
+
+/** Erases the messages that may quote a memory, a chat or a case. With no user, those of all users. */
+export function eraseMessages(db: Database, user: string | undefined): void {
+  if (user === undefined)
+    db.run("UPDATE calls INDEXED BY calls_with_message SET message = NULL WHERE message IS NOT NULL");
+  else db.run("UPDATE calls SET message = NULL WHERE user = ? AND message IS NOT NULL", user);
 }
 
 export interface StoredCall {
@@ -68,7 +76,7 @@ const UPKEEP =
 
 /** Whether a call only looks something up or administers the hub, and so says nothing of what a session was about. */
 export function isHousekeeping(tool: string): boolean {
-  return LOOK_UP.test(tool) || UPKEEP.test(tool);
+  return tool === UNKNOWN_TOOL || LOOK_UP.test(tool) || UPKEEP.test(tool);
 }
 
 export function idsShownInSession(db: Database, user: string, id: string): string[] {

@@ -5,6 +5,7 @@ import type { History } from "../../../core/history.ts";
 import { keepsHistory } from "../../../core/host/host.ts";
 import { groupCommit } from "../../../db/slices.ts";
 import { groupBy } from "../../../lib/group-by.ts";
+import { createHook, type Hook } from "../../../lib/hook.ts";
 import { newId } from "../../../lib/ids.ts";
 import { withChatCalls } from "../conversations/training.ts";
 import { sessionCalls } from "../tools/session-calls.ts";
@@ -13,6 +14,7 @@ import { sessionList } from "../tools/session-list.ts";
 import { sessionResume } from "../tools/session-resume.ts";
 import { sessionSummary } from "../tools/session-summary.ts";
 import {
+  eraseMessages,
   idsShownInSession,
   insertCall,
   isHousekeeping,
@@ -171,6 +173,10 @@ export interface SessionsFeature extends Feature {
   connected(caller: Caller): void;
   /** Whether two connections are entries of one client window. */
   sameWindow(one: Caller, other: Caller): boolean;
+  /** Listeners get a session's number before each slice of its calls is removed, oldest first, in that transaction. */
+  removingCalls: Hook<[session: number]>;
+  /** Erases the messages of failed calls that may quote what is being erased, inside the transaction in progress. */
+  eraseMessages(user: string | undefined): void;
   /** Takes forgotten memories out of the summaries that quote them, inside the transaction in progress. */
   memoriesForgotten(user: string | undefined, memoryIds: string[], sessions: string[]): void;
 }
@@ -184,7 +190,8 @@ export function createSessions(services: Services, ports: SessionPorts): Session
   const git = new GitStateRecorder(host);
   const view: SessionParts["view"] = (caller, session) =>
     viewSession(host.db, summaries, ports.memory, caller, session);
-  const parts: SessionParts = { ...services, ...ports, connections, summaries, refresh, git, view };
+  const removingCalls: SessionsFeature["removingCalls"] = createHook();
+  const parts: SessionParts = { ...services, ...ports, removingCalls, connections, summaries, refresh, git, view };
   const append = createRecorder(parts);
 
   function connected(caller: Caller): void {
@@ -211,14 +218,10 @@ export function createSessions(services: Services, ports: SessionPorts): Session
     reader: createReader(parts),
     training: { ...trainingCalls(host.db), withChatCalls: (...args) => withChatCalls(host, ...args) },
     reports: createClientReports(parts, append),
+    removingCalls,
+    eraseMessages: (user) => eraseMessages(host.db, user),
     memoriesForgotten: (user, memoryIds, sessions) => summaries.memoriesForgotten(user, memoryIds, sessions),
-    tools: [
-      sessionResume(parts),
-      sessionList(parts),
-      sessionSummary(parts),
-      sessionCalls(host.db),
-      sessionDelete(parts),
-    ],
+    tools: [sessionResume(parts), sessionList(parts), sessionSummary(parts), sessionCalls(host), sessionDelete(parts)],
     resources: [sessionResource(parts)],
     jobs: [sessionExpiry(parts)],
     connected,

@@ -22,6 +22,8 @@ export interface SessionPorts {
 
 /** What the session tools and jobs work with. */
 export interface SessionParts extends Services, SessionPorts {
+  /** Called with a session's number before each slice of its calls is removed, inside that transaction. */
+  removingCalls(session: number): void;
   connections: ConnectionSessions;
   summaries: SummaryIndexer;
   refresh: SummaryScheduler;

@@ -13,7 +13,8 @@ const HAS_CONVERSATION = `user = '${OWNER}' AND EXISTS (SELECT 1 FROM conversati
  * Removes some of a session's calls, and with the last of them the session, unless it still has a conversation. Returns
  * whether any calls are left.
  */
-export function removeSlice({ host, connections, deleting }: SessionParts, session: Session): boolean {
+export function removeSlice({ host, connections, deleting, removingCalls }: SessionParts, session: Session): boolean {
+  removingCalls(session.number);
   if (deleteSomeCalls(host.db, session)) return true;
   host.db.run(`DELETE FROM sessions WHERE number = ? AND NOT (${HAS_CONVERSATION})`, session.number);
   host.db.run("UPDATE sessions SET calls = 0, tallied = 0 WHERE number = ?", session.number);

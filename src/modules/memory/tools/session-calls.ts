@@ -1,51 +1,64 @@
 import * as z from "zod";
-import type { Caller } from "../../../core/caller.ts";
 import { SpineError } from "../../../core/errors.ts";
-import type { Database } from "../../../core/host/database.ts";
+import type { Host } from "../../../core/host/host.ts";
+import type { RequestContext } from "../../../core/tool/call.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import { parseExact } from "../../../lib/json/exact-json.ts";
-import type { StoredCall } from "../sessions/call-table.ts";
+import { clip } from "../../../lib/json/json.ts";
+import { type FoundCall, findCalls, mayReadContents, unhurried } from "../sessions/call-search.ts";
 import { listSessions, requireSession, type Session } from "../sessions/session-table.ts";
 
-type Row = StoredCall & { place: number; cache: string | null; recovery: string | null };
+const MESSAGE_CHARS = 1000;
 
-function latestOf(db: Database, session: Session, { before, failed, contents, limit }: CallQuery): CallView[] {
-  const rows = db.all<Row>(
-    `SELECT key & 0xffffffff AS place, id, tool, at, ms, ok, error, cache, recovery ${contents ? ", args, result" : ""}
-      FROM calls WHERE key > (? << 32) AND key < (? << 32) + ? AND ok <= ? ORDER BY key DESC LIMIT ?`,
-    ...[session.number, session.number, Math.min(before ?? Infinity, session.calls + 1), Number(!failed), limit],
-  );
-  return rows.map(({ at, ok, recovery, args, result, ...row }) => ({
+type Found = [call: FoundCall, session: Session];
+
+function viewOf([{ at, ok, recovery, args, result, message, ...row }, session]: Found, told: boolean): CallView {
+  return {
     ...row,
     session: session.id,
     client: session.client,
     at: isoTime(at),
     ok: ok === 1,
+    message: told && message !== null ? clip(String(message), MESSAGE_CHARS) : undefined,
     recovery: JSON.parse(recovery ?? "[]"),
     arguments: args ? parseExact(args) : undefined,
     result: result ? parseExact(result) : undefined,
-  }));
+  };
 }
 
-function timeline(db: Database, caller: Caller, query: CallQuery): CallView[] {
-  // Stored contents may come from tools that this caller's token, or a model's policy, does not reach.
-  if (query.contents && (!caller.person || caller.tools))
-    throw new SpineError("denied", "Stored arguments and results are for people, with an admin token for all tools.");
-  if (query.session !== undefined) return latestOf(db, requireSession(db, caller.user, query.session), query);
-  return listSessions(db, caller.user, undefined, query.limit)
-    .flatMap((session) => latestOf(db, session, query))
-    .sort((a, b) => Number(a.at < b.at) - Number(a.at > b.at))
-    .slice(0, query.limit);
+/** The first `count` calls that fit the query, newest first. */
+async function latest(
+  host: Host,
+  { caller, signal }: RequestContext,
+  query: CallQuery,
+  count: number,
+): Promise<Found[]> {
+  const { db } = host;
+  const filter = { ...query, since: query.since ? Date.parse(query.since) : 0, readsContents: mayReadContents(caller) };
+  const of = (session: Session): Found[] =>
+    findCalls(db, session, filter, count, query.contents).map((call) => [call, session]);
+  if (query.session !== undefined) return of(requireSession(db, caller.user, query.session));
+  // The latest calls of any kind are in the latest sessions.
+  const sessions = listSessions(db, caller.user, undefined, query.failed || query.query ? -1 : count);
+  let found: Found[] = [];
+  for await (const session of unhurried(host, sessions, signal)) {
+    if (session.used_at < (found[count - 1]?.[0].at ?? filter.since)) break;
+    found = [...found, ...of(session)].sort(([a], [b]) => b.at - a.at).slice(0, count);
+  }
+  return found;
 }
 
 const input = z.object({
   session: z.string().optional().describe("Default: the latest calls of all sessions"),
   before: z.int().positive().optional().describe("Only calls with a lower place in the session"),
   failed: z.boolean().default(false).describe("Only those that failed"),
+  query: z.string().optional().describe("Words in the tool's name and, for people, in what is stored of the call"),
+  since: z.iso.datetime({ offset: true }).optional(),
   contents: z.boolean().default(false).describe("With the stored arguments and results. For people only"),
   limit: z.int().min(1).max(500).default(50),
+  offset: z.int().min(0).max(10_000).default(0),
 });
 
 const call = z.object({
@@ -58,6 +71,7 @@ const call = z.object({
   ms: z.number().nullable(),
   ok: z.boolean(),
   error: z.string().nullable().describe("Null also when the failure was the tool's own answer"),
+  message: z.string().optional().describe("Why it failed. For people only"),
   cache: z.string().nullable(),
   recovery: z.array(z.object({ strategy: z.string(), outcome: z.string() })),
   arguments: z.unknown().optional(),
@@ -67,7 +81,7 @@ const call = z.object({
 export type CallQuery = z.output<typeof input>;
 export type CallView = z.input<typeof call>;
 
-export function sessionCalls(db: Database): Tool {
+export function sessionCalls(host: Host): Tool {
   return defineTool({
     name: "session_calls",
     description: "Page through a session's timeline, newest first: each call's duration, cache layer and retries.",
@@ -75,8 +89,19 @@ export function sessionCalls(db: Database): Tool {
     effect: "read",
     history: "none",
     input,
-    output: z.object({ calls: z.array(call) }),
+    output: z.object({ calls: z.array(call), next_offset: z.int().nullable() }),
     examples: [{ limit: 10 }],
-    handler: (query, { caller }) => ({ calls: timeline(db, caller, query) }),
+    async handler(query, context) {
+      const told = mayReadContents(context.caller);
+      if (query.contents && !told)
+        throw new SpineError(
+          "denied",
+          "Stored arguments and results are for people, with an admin token for all tools.",
+        );
+      const end = query.offset + query.limit;
+      const found = await latest(host, context, query, end + 1);
+      const calls = found.slice(query.offset, end).map((one) => viewOf(one, told));
+      return { calls, next_offset: found.length > end ? end : null };
+    },
   });
 }

@@ -1,3 +1,4 @@
+import { UNKNOWN_TOOL } from "../../../core/history.ts";
 import { tryParseJson } from "../../../lib/json/json.ts";
 import { hashText } from "../../../lib/text/terms.ts";
 import type { Session, TrainingCall } from "../../memory/index.ts";
@@ -13,9 +14,10 @@ const PAGE = 100;
 /** Asking what comes next must not change the answer. */
 export const ASKS_WHAT_IS_NEXT = /^(neural_(train|patterns)|context_get)$/;
 
-/** A call that was not allowed must not be suggested. */
-function isWork({ tool, error }: TrainingCall): boolean {
-  return !ASKS_WHAT_IS_NEXT.test(tool) && error !== "denied" && error !== "approval_required";
+/** A call that was not allowed, or that reached no tool, must not be suggested. */
+function isWork({ tool, error, args }: TrainingCall): boolean {
+  const missing = tool === UNKNOWN_TOOL || (error === "not_found" && args === null && tool.includes("__"));
+  return !missing && !ASKS_WHAT_IS_NEXT.test(tool) && error !== "denied" && error !== "approval_required";
 }
 
 export function toStep(call: TrainingCall): Step {
