@@ -55,3 +55,6 @@ export const LIVE = { on: ["case.", "evidence.", "finance."], gapMs: 500, keep: 
 // The tools that erase, unlock and read a file are listed only for admins, though whoever may add one can call them.
 export const mayChangeFiles = (): boolean => may("evidence_ingest");
 export const mayReadStatements = (): boolean => may("finance_connect");
+
+/** The passwords given in this tab, by file. The hub stores none, and needs one again to draw a page or read payments. */
+export const passwords = new Map<string, string>();

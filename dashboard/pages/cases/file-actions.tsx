@@ -5,8 +5,16 @@ import { ActionButton, Confirm, Tick } from "../../ui/controls.tsx";
 import { Field, Form, type Values } from "../../ui/form.tsx";
 import { counted } from "../../ui/format.ts";
 import { call } from "./call.ts";
-import { type CaseFile, type Details, mayChangeFiles, type Place, useCase } from "./context.ts";
-import { aboutPayments, eraseWithPayments } from "./statements.tsx";
+import {
+  type CaseFile,
+  type Details,
+  mayChangeFiles,
+  mayReadStatements,
+  type Place,
+  passwords,
+  useCase,
+} from "./context.ts";
+import { aboutPayments, eraseWithPayments, readStatement } from "./statements.tsx";
 
 const KEPT_FOR_SAVING_MS = 60_000;
 
@@ -41,13 +49,13 @@ export function InExport({ id, filename }: CaseFile): VNode {
   return <Tick label={`Export ${filename}`} checked={!withheld.includes(id)} work={may("case_update") && choose} />;
 }
 
-/** The passwords given in this tab, by file. The hub stores none, and needs one again to draw a page. */
-export const passwords = new Map<string, string>();
-
 export function Unlock({ id, filename }: CaseFile): VNode {
+  const caseId = useCase().id;
   async function unlock({ password = "" }: Values): Promise<string> {
-    await call("evidence_unlock", { id, password }, { validation: "That password does not open it." });
-    passwords.set(id, password);
+    const wrong = { validation: "That password does not open it." };
+    const { items } = await call<{ items: CaseFile[] }>("evidence_unlock", { id, password }, wrong);
+    for (const item of items) passwords.set(item.id, password);
+    for (const item of mayReadStatements() ? items : []) await readStatement(caseId, item);
     return `${filename} is unlocked.`;
   }
   return (

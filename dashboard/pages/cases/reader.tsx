@@ -3,8 +3,9 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useTool } from "../../api/use-data.ts";
 import { usePaging } from "../../ui/paging.tsx";
 import { Loaded } from "../../ui/status.tsx";
-import { type CaseFile, mayChangeFiles, type Place } from "./context.ts";
-import { FileActions, FileLink, passwords, Unlock } from "./file-actions.tsx";
+import { type CaseFile, mayChangeFiles, mayReadStatements, type Place, passwords } from "./context.ts";
+import { FileActions, FileLink, Unlock } from "./file-actions.tsx";
+import { ReadAsStatement } from "./statements.tsx";
 
 interface Read extends CaseFile {
   media_type: string;
@@ -157,6 +158,9 @@ export function Reader({ place, onErased }: { place: Place; onErased(): void }):
                   {/^image\/|\/pdf$/.test(media_type) && <Picture file={file} page={page} />}
                   <Text id={id} page={page} place={page === first ? place : undefined} />
                 </div>
+              )}
+              {mayReadStatements() && text_status === "ok" && /pdf|csv|excel|spreadsheet/.test(media_type) && (
+                <ReadAsStatement id={id} filename={filename} />
               )}
             </>
           );

@@ -8,18 +8,20 @@ import { DialogButton } from "../../ui/dialog.tsx";
 import { Choice, Field, Form, type Values } from "../../ui/form.tsx";
 import { counted } from "../../ui/format.ts";
 import { call } from "./call.ts";
-import { type CaseFile, LIVE, useCase } from "./context.ts";
+import { type CaseFile, LIVE, passwords, useCase } from "./context.ts";
 
 interface Outcome {
-  status: "imported" | "question" | "refused" | "not_statement";
+  status: "imported" | "question" | "refused" | "shown" | "not_statement";
   message?: string;
   question?: { argument: string; choices?: { value: string; label: string }[] };
   result?: { imported: number; duplicates: number; pending: number; replaced?: string; warnings: string[] };
 }
 
+type Answers = Record<string, string | boolean | undefined>;
+
 interface Reading extends CaseFile, Outcome {
   caseId: string;
-  answers: Values;
+  answers: Answers;
 }
 
 /** How the reading of each statement in this tab has gone, by the file's id. */
@@ -46,6 +48,13 @@ const FIELDS: Record<string, string> = {
   out_marks: "Marks of money out",
 };
 
+const VERDICTS: Partial<Record<Outcome["status"], string>> = {
+  imported: "is a bank statement.",
+  question: "raises a question.",
+  refused: "could not be read for payments.",
+  shown: "is kept private.",
+};
+
 const CHOICES: Record<string, Record<string, string>> = {
   date_order: { dmy: "Day first", mdy: "Month first" },
   positive_is: { in: "Money in", out: "Money out" },
@@ -68,9 +77,14 @@ function summaryOf({ result, message = "" }: Outcome): string {
 export async function readStatement(
   caseId: string,
   { id, filename }: CaseFile,
-  answers: Values = {},
+  answers: Answers = {},
 ): Promise<Outcome> {
-  const outcome = await call<Outcome>("finance_read_evidence", { evidence_id: id, ...answers });
+  const outcome = await call<Outcome>("finance_read_evidence", {
+    evidence_id: id,
+    password: passwords.get(id),
+    ...answers,
+  });
+  if (outcome.result && answers.password) passwords.set(id, String(answers.password));
   if (outcome.status !== "not_statement")
     readings.set({ ...readings.value, [id]: { ...outcome, id, filename, caseId, answers } });
   return outcome;
@@ -139,15 +153,28 @@ export function ReadingOptions({ label, file }: { label: string; file: CaseFile 
   );
 }
 
+/** Imports a file that the hub did not take for a statement. */
+export function ReadAsStatement(file: CaseFile): VNode {
+  const { id } = useCase();
+  async function read(): Promise<string> {
+    const outcome = await readStatement(id, file, { is_statement: true });
+    return outcome.question ? "Spine has a question about it, under Evidence." : summaryOf(outcome);
+  }
+  return (
+    <div class="row">
+      <ActionButton label="Read it as a bank statement" look="quiet" work={read} />
+    </div>
+  );
+}
+
 function Report({ reading }: { reading: Reading }): VNode {
-  const { id, caseId, filename, question, answers, result } = reading;
+  const { id, caseId, filename, status, question, answers, result } = reading;
   const isFine = result?.warnings.length === 0;
   return (
     <section class={isFine ? "stack" : "stack request"} aria-label={filename} aria-live="polite">
       <p class={isFine ? "callout good" : undefined}>
-        <strong>{filename}</strong>{" "}
-        {result ? "is a bank statement." : question ? "raises a question." : "could not be read for payments."}{" "}
-        {summaryOf(reading)} {result && "Under Payments, link those that belong to this case."}
+        <strong>{filename}</strong> {VERDICTS[status]} {summaryOf(reading)}{" "}
+        {result && "Under Payments, link those that belong to this case."}
       </p>
       {question && (
         <Form
@@ -158,6 +185,7 @@ function Report({ reading }: { reading: Reading }): VNode {
           <Field
             label="Your answer"
             name={question.argument}
+            secret={question.argument === "password"}
             required
             options={question.choices && ["", ...question.choices.map(({ value }) => value)]}
             labels={Object.fromEntries([
@@ -168,9 +196,9 @@ function Report({ reading }: { reading: Reading }): VNode {
         </Form>
       )}
       <div class="row">
-        {!isFine && <ReadingOptions label="Say more about it" file={reading} />}
+        {!isFine && status !== "shown" && <ReadingOptions label="Say more about it" file={reading} />}
         <button type="button" class="quiet" onClick={() => forgetReading(id)}>
-          {result ? "Dismiss" : "Later"}
+          {question ? "Later" : "Dismiss"}
         </button>
       </div>
     </section>

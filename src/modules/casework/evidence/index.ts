@@ -18,7 +18,9 @@ import { existingRow, hasInterruptedWork, holdersIn, pagesOf, requireRow, rowsOf
 /** What other features may do with evidence. The holder of a `CaseRef` has already passed the access check. */
 export interface Evidence {
   /** Ingests a file, and returns its item followed by those of any attachments. */
-  add(into: CaseRef, file: SourceFile, context: CallContext): Promise<Ingested[]>;
+  add(into: CaseRef, file: SourceFile, context: CallContext, password?: string): Promise<Ingested[]>;
+  /** Reads whatever of the case's items is still waiting to be read. */
+  finishReading(of: CaseRef, signal: AbortSignal): Promise<void>;
   /** Returns the case's items, oldest first. */
   list(of: CaseRef): EvidenceItem[];
   /** Throws `not_found` for an item that the caller cannot see. */
@@ -49,8 +51,9 @@ export function createEvidence(services: Services, ports: EvidencePorts): Eviden
         },
       },
     ],
-    add: async (into, file, { caller, signal }) =>
-      (await import("./intake.ts")).addFile({ ...parts, into, caller, signal }, file),
+    add: async (into, file, { caller, signal }, password) =>
+      (await import("./intake.ts")).addFile({ ...parts, into, caller, signal, password }, file),
+    finishReading: async (of, signal) => (await import("./intake.ts")).finishReading(parts, of, signal),
     list: (of) => rowsOf(db, of).map(toItem),
     require: (caller, id) => toItem(requireRow(parts, caller, id, "read")),
     holders: (of) => holdersIn(db, of),

@@ -14,6 +14,7 @@ import { adopt, bytesOf, type Copy, conditionOf, discard, keyOf, sweep, writeCop
 import type { EvidenceParts, Ingested } from "./parts.ts";
 import { recognize } from "./recognize.ts";
 import {
+  type CaseKey,
   childrenOf,
   existingRow,
   findRow,
@@ -277,29 +278,40 @@ function isWorthReading({ text_status, media_type }: Row): boolean {
   );
 }
 
+async function finishItem(parts: EvidenceParts, id: string, signal: AbortSignal, until?: number): Promise<void> {
+  const { host } = parts;
+  const { db, log } = host;
+  const row = findRow(db, id);
+  if (!row) return;
+  const { user, case_id, evidence_type } = row;
+  const intake = { ...parts, into: { id: case_id, user }, evidenceType: evidence_type ?? undefined, signal, until };
+  try {
+    if (row.work_left === "text" && isWorthReading(row)) await readItem(intake, row, await bytesOf(host, row));
+    else db.run("UPDATE evidence SET work_left = 'ocr' WHERE id = ? AND work_left = 'text'", id);
+    await recognize(intake, id);
+  } catch (error) {
+    signal.throwIfAborted();
+    // A missing copy is not looked for every minute. Ingesting the file again repairs it, and then reads it.
+    if (toSpineError(error).type === "not_found") db.run("UPDATE evidence SET work_left = NULL WHERE id = ?", id);
+    log("warn", "The text of an item could not be read", { id, error: messageOf(error) });
+  }
+  await yieldToEventLoop(host);
+}
+
 /** Finishes what a killed or cancelled call left half done, and reads what an older Spine could not. */
 export async function finishInterruptedWork(parts: EvidenceParts, signal: AbortSignal): Promise<void> {
   const { host } = parts;
-  const { db, clock, log } = host;
+  const { db, clock } = host;
   await finishErasing(host);
   const until = clock.now() + TURN;
   const sql = `SELECT id ${withWorkLeft(host)} AND (text_status != 'pending' OR added_at < ?) LIMIT ${ITEMS_A_TURN}`;
   for (const { id } of db.all<{ id: string }>(sql, clock.now() - LEFT_FOR)) {
     if (clock.now() > until) return;
-    const row = findRow(db, id);
-    if (!row) continue;
-    const { user, case_id, evidence_type } = row;
-    const intake = { ...parts, into: { id: case_id, user }, evidenceType: evidence_type ?? undefined, signal, until };
-    try {
-      if (row.work_left === "text" && isWorthReading(row)) await readItem(intake, row, await bytesOf(host, row));
-      else db.run("UPDATE evidence SET work_left = 'ocr' WHERE id = ? AND work_left = 'text'", id);
-      await recognize(intake, id);
-    } catch (error) {
-      signal.throwIfAborted();
-      // A missing copy is not looked for every minute. Ingesting the file again repairs it, and then reads it.
-      if (toSpineError(error).type === "not_found") db.run("UPDATE evidence SET work_left = NULL WHERE id = ?", id);
-      log("warn", "The text of an item could not be read", { id, error: messageOf(error) });
-    }
-    await yieldToEventLoop(host);
+    await finishItem(parts, id, signal, until);
   }
+}
+
+export async function finishReading(parts: EvidenceParts, of: CaseKey, signal: AbortSignal): Promise<void> {
+  const sql = `SELECT id ${withWorkLeft(parts.host)} AND user = ? AND case_id = ?`;
+  for (const { id } of parts.host.db.all<{ id: string }>(sql, of.user, of.id)) await finishItem(parts, id, signal);
 }

@@ -8,7 +8,8 @@ import { ImportRefusal, type Question } from "./statement.ts";
 
 async function answerTo(message: string, question: Question, { peer, signal }: CallContext): Promise<unknown> {
   const method = "elicitation/create";
-  if (!peer || !canAnswer(peer.capabilities, { method })) return undefined;
+  // MCP forbids asking for a password in a form.
+  if (question.argument === "password" || !peer || !canAnswer(peer.capabilities, { method })) return undefined;
   const { argument, choices, advice = "" } = question;
   const field = { type: "string", title: argument.replaceAll("_", " "), ...(choices && { enum: choices }) };
   const requestedSchema = { type: "object", properties: { [argument]: field }, required: [argument] };
@@ -45,7 +46,7 @@ export async function withAnswers<T>(
       const details = { argument, choices };
       if (!answered)
         throw new SpineError("validation", `${problem} Give ${argument}.`, { hint: hintFor(question), details });
-      options = answered;
+      options = { ...answered, password: given.password };
     }
   }
 }

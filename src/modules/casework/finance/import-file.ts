@@ -53,11 +53,11 @@ export function importerOf(
 ): (given: ImportOptions) => Promise<Imported> {
   const { host } = parts;
   const digest = sha256(bytes);
-  return async ({ account, case_id: _, ...given }) => {
+  return async ({ account, case_id: _, password, ...given }) => {
     const hash = given.sheet === undefined ? digest : `${digest} ${given.sheet}`;
     const stated = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
     const options = { ...earlierOptions(host, context.caller.user, hash, given), ...stated };
-    const reading = await readingOf(host, bytes, options, context.signal);
+    const reading = await readingOf(host, bytes, { ...options, password }, context.signal);
     if ("refused" in reading) throw new ImportRefusal(reading.refused, reading.question);
     return record(parts, { ...delivery, reading, account, file: { hash, options: JSON.stringify(options) } }, context);
   };
@@ -74,7 +74,9 @@ export async function importFile(
   const bytes = await readBytes(host, file);
   // The evidence must be the very bytes that were read, even if the file has changed since.
   const asRead: SourceFile = { ...file, open: async () => new Blob([new Uint8Array(bytes)]).stream() };
-  const keep = into && (async (): Promise<string | undefined> => (await evidence.add(into, asRead, context))[0]?.id);
+  const keep =
+    into &&
+    (async (): Promise<string | undefined> => (await evidence.add(into, asRead, context, given.password))[0]?.id);
 
   return withAnswers(file.name, given, context, importerOf(parts, bytes, { source: file.name, into, keep }, context));
 }

@@ -9,11 +9,12 @@ import { financeQuery } from "../tools/finance-query.ts";
 import { financeReadEvidence } from "../tools/finance-read-evidence.ts";
 import { financeRemove } from "../tools/finance-remove.ts";
 import { countOf, type Payment, type PaymentCounts, paymentsOf, setLinked, unlink } from "./case-payments.ts";
+import type { StatementFinding } from "./import-evidence.ts";
 import { type GivenOptions, optionsOf } from "./options.ts";
 import type { FinancePorts } from "./parts.ts";
 import type { Imported, PaymentChoice, Total } from "./schemas.ts";
 
-export type { Imported, Payment };
+export type { Imported, Payment, StatementFinding };
 
 /** What other features may do with finances. */
 export interface Finance {
@@ -28,8 +29,8 @@ export interface Finance {
   /** Returns the ids whose link changed, in the current transaction. */
   setLinked(of: CaseRef, ids: string[], linked: boolean): string[];
   linkedTotals(caseId: string, context: CallContext): Promise<Total[]>;
-  /** Whether an item was imported as a bank statement, or reads as one. This may read its file in a thread. */
-  isStatement(item: EvidenceItem, signal: AbortSignal): Promise<boolean>;
+  /** Finds whether an item is or shows a bank statement. This may read its file in a thread. */
+  findStatement(item: EvidenceItem, signal: AbortSignal): Promise<StatementFinding | undefined>;
   /** Returns the ids of the case's items that were imported as statements. */
   statementsOf(of: CaseRef): Set<string>;
   /** Unlinks the case's payments, in the current transaction. */
@@ -47,7 +48,7 @@ export function createFinance(services: Services, ports: FinancePorts): Finance 
       (await import("./import-file.ts")).importFile(parts, file, optionsOf(options), context),
     syncBanks: async (...args) => (await import("./simplefin/sync.ts")).syncBanks(parts, ...args),
     paymentsOf: (of) => paymentsOf(services.host, of),
-    isStatement: async (item, signal) => (await import("./import-evidence.ts")).isStatement(parts, item, signal),
+    findStatement: async (item, signal) => (await import("./import-evidence.ts")).findStatement(parts, item, signal),
     statementsOf({ user, id }) {
       const sql = "SELECT evidence_id AS id FROM finance_statements WHERE case_user = ? AND case_id = ? AND done";
       return new Set(db.all<{ id: string | null }>(sql, user, id).flatMap((row) => row.id ?? []));

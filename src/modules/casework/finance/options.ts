@@ -37,7 +37,8 @@ export const importOptions = z.object({
   description_column: column,
 });
 
-export type ImportOptions = z.output<typeof importOptions>;
+/** The password is no part of the schema, since the options of a sync are stored. */
+export type ImportOptions = z.output<typeof importOptions> & { password?: string };
 export type GivenOptions = z.input<typeof importOptions>;
 
 export function optionsOf(given: GivenOptions): ImportOptions {

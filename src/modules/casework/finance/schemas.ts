@@ -18,7 +18,9 @@ export const financeConnectOutput = z.object({
 export type Imported = z.output<typeof financeConnectOutput>;
 
 export const financeReadEvidenceOutput = z.object({
-  status: z.enum(["imported", "question", "refused", "not_statement"]),
+  status: z
+    .enum(["imported", "question", "refused", "shown", "not_statement"])
+    .describe("`shown`: a picture or some pages of a statement"),
   message: z.string().optional(),
   question: z
     .object({ argument: z.string(), choices: z.array(z.object({ value: z.string(), label: z.string() })).optional() })

@@ -3,6 +3,7 @@ import { SpineError } from "../../../core/errors.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import { sourceArguments } from "../../../core/tool/source-arguments.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
+import { password } from "../evidence/schemas.ts";
 import { importOptions } from "../finance/options.ts";
 import type { FinanceParts } from "../finance/parts.ts";
 import { financeConnectOutput } from "../finance/schemas.ts";
@@ -23,6 +24,7 @@ export function financeConnect(parts: FinanceParts): Tool {
       // The encoding also marks it as a file, which no stage of a call alters.
       content: z.string().meta({ contentEncoding: "base64" }).optional().describe("The file as base64, or its text"),
       ...importOptions.shape,
+      password: password.describe("Of a locked PDF. It is not stored"),
       secret: z
         .string()
         .min(1)

@@ -34,6 +34,8 @@ async function recordOf(
 ): Promise<CaseRecord> {
   const { db, clock } = parts.host;
   const { notes } = request;
+  // Only its text tells that a picture is a bank statement, which must be withheld.
+  await parts.evidence.finishReading(row, context.signal);
   const all = await gather(parts, row, context);
   const totals = await parts.finance.linkedTotals(request.case_id, context);
   const reasons = withheldItems(parts, row);

@@ -5,18 +5,19 @@ import { VERSION } from "../../../../core/version.ts";
 import { restAfter } from "../../../../db/slices.ts";
 import type { ChronicleEntry } from "../../../security/index.ts";
 import type { EvidenceItem } from "../../evidence/parts.ts";
-import type { Payment } from "../../finance/index.ts";
-import type { CaseRef, CaseRow } from "../case-table.ts";
+import type { Payment, StatementFinding } from "../../finance/index.ts";
+import { type CaseRef, type CaseRow, soleReaderOf } from "../case-table.ts";
 import { withoutOldNotes } from "../notes.ts";
 import type { CaseParts } from "../parts.ts";
-import { showsStatement } from "./date-rules.ts";
-import { type DatedItem, datedItems, type FoundDate, storeDates } from "./date-table.ts";
+import { type DatedItem, datedItems, type FoundDate, STATEMENT, storeDates } from "./date-table.ts";
 import { type DateFinding, ItemDates } from "./item-dates.ts";
 
 export const DATES_PER_ITEM = 5000;
 const BATCH_ITEMS = 50;
+/** This many keep the threads busy while the main one reads and stores. */
+const ITEMS_AT_A_TIME = 4;
 /** Raise this when the way that events are found changes within a version. */
-const RULES = 2;
+const RULES = 3;
 /** The text of these only lists, or repeats, the items that came in them. */
 const CONTAINERS = ["application/zip", "application/mbox"];
 
@@ -25,27 +26,31 @@ interface StaleItem {
   version: string;
 }
 
-async function isStatement(
-  { evidence, finance }: CaseParts,
+async function statementIn(
+  { finance }: CaseParts,
   item: EvidenceItem,
   signal: AbortSignal,
-): Promise<boolean> {
-  const [first] = evidence.pages(item);
-  if (first?.page && showsStatement(first.text)) return true;
+): Promise<StatementFinding | undefined> {
   try {
-    return await finance.isStatement(item, signal);
+    return await finance.findStatement(item, signal);
   } catch (error) {
     // A lost or damaged original is for the export to report.
-    if (error instanceof SpineError && ["not_found", "conflict"].includes(error.type)) return false;
+    if (error instanceof SpineError && ["not_found", "conflict"].includes(error.type)) return undefined;
     throw error;
   }
 }
 
 /** Returns each of the item's facts once. It stops as soon as there are too many. */
-async function datesIn({ evidence }: CaseParts, item: EvidenceItem, finding: DateFinding): Promise<FoundDate[]> {
+async function datesIn(
+  { evidence }: CaseParts,
+  item: EvidenceItem,
+  finding: DateFinding,
+  skipped: number[] = [],
+): Promise<FoundDate[]> {
   const dates = new ItemDates(item, finding);
   const found = new Map(dates.own().map((one) => [one.id, one]));
   for (const page of evidence.pages(item)) {
+    if (skipped.includes(page.page ?? 0)) continue;
     for await (const one of dates.of(page)) {
       if (!found.has(one.id)) found.set(one.id, one);
       if (found.size > DATES_PER_ITEM) return [...found.values()];
@@ -54,13 +59,26 @@ async function datesIn({ evidence }: CaseParts, item: EvidenceItem, finding: Dat
   return [...found.values()];
 }
 
+async function readItem(
+  parts: CaseParts,
+  { item, version }: StaleItem,
+  finding: DateFinding,
+): Promise<[DatedItem, FoundDate[]]> {
+  // A statement's lines reach the timeline only as linked payments.
+  const shown = await statementIn(parts, item, finding.signal);
+  const found =
+    shown?.whole || CONTAINERS.includes(item.mediaType) ? [] : await datesIn(parts, item, finding, shown?.pages);
+  const cut = Number(found.length > DATES_PER_ITEM);
+  const statement = shown ? STATEMENT[shown.importable ? "importable" : "shown"] : 0;
+  return [{ item: item.id, version, cut, statement }, found.slice(0, DATES_PER_ITEM)];
+}
+
 /** Stores the dates of these items. Each is committed whole, so a run that is cut short loses little. */
 async function findDates(parts: CaseParts, of: CaseRow, stale: StaleItem[], context: CallContext): Promise<void> {
   const { host, analyzer, evidence } = parts;
   const { caller, signal, progress } = context;
   const finding = { analyzer, signal, order: of.date_order === "unknown" ? undefined : of.date_order };
   const read: [DatedItem, FoundDate[]][] = [];
-  let waiting = 0;
 
   function stillThere(id: string): boolean {
     try {
@@ -71,22 +89,22 @@ async function findDates(parts: CaseParts, of: CaseRow, stale: StaleItem[], cont
     }
   }
 
-  for (const [index, { item, version }] of stale.entries()) {
-    // A statement's lines reach the timeline only as linked payments.
-    const statement = await isStatement(parts, item, signal);
-    const found = statement || CONTAINERS.includes(item.mediaType) ? [] : await datesIn(parts, item, finding);
-    const cut = Number(found.length > DATES_PER_ITEM);
-    read.push([{ item: item.id, version, cut, statement: Number(statement) }, found.slice(0, DATES_PER_ITEM)]);
-    waiting += found.length;
-    if (read.length < BATCH_ITEMS && waiting < DATES_PER_ITEM && index < stale.length - 1) continue;
-    waiting = 0;
+  for (let done = 0; done < stale.length; ) {
+    const some = stale.slice(done, done + ITEMS_AT_A_TIME);
+    read.push(...(await Promise.all(some.map((one) => readItem(parts, one, finding)))));
+    done += some.length;
+    const waiting = read.reduce((sum, [, dates]) => sum + dates.length, 0);
+    if (read.length < BATCH_ITEMS && waiting < DATES_PER_ITEM && done < stale.length) continue;
+    const isWithholding = read.some(([{ statement }]) => statement);
     const began = host.clock.now();
     host.db.transaction(() => {
       for (const [dated, dates] of read.splice(0)) if (stillThere(dated.item)) storeDates(host.db, of, dated, dates);
     });
+    // An open page shows which files are withheld.
+    if (isWithholding) parts.events.publish("case.updated", { case_id: of.id }, soleReaderOf(of));
     await restAfter(host, began);
     signal.throwIfAborted();
-    progress?.({ progress: index + 1, total: stale.length, message: "Finding dates" });
+    progress?.({ progress: done, total: stale.length, message: "Finding dates" });
   }
 }
 

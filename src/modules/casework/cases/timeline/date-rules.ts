@@ -51,13 +51,3 @@ export function readingsOf({ date, readings = [], event }: DatedEvent, day: stri
     return day ? withYear(reading, day, event) : [];
   });
 }
-
-const OF_A_BANK = /\b(?:sort code|IBAN|routing number|account (?:number|no\b)|checking|current account|credit card)/i;
-const BALANCE = /\b(?:opening|closing|beginning|ending|previous|new) balance|balance (?:brought|carried) forward/i;
-const ENTRY = /^\W{0,3}(?:\d\d?[-/. ](?:\d\d?|[a-z]{3})|[a-z]{3} \d|\d{4}-\d\d).{0,200}\d[.,]\d\d\b/gim;
-const FEWEST_ENTRIES = 3;
-
-/** Recognises a page of a bank statement that cannot be imported, such as a scan. */
-export function showsStatement(text: string): boolean {
-  return BALANCE.test(text) && OF_A_BANK.test(text) && (text.match(ENTRY)?.length ?? 0) >= FEWEST_ENTRIES;
-}

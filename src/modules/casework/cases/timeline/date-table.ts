@@ -36,6 +36,9 @@ export interface StoredDate extends Pick<FoundDate, "id" | "event" | "page" | "t
   readings: string | null;
 }
 
+/** The values of `statement`, which is 0 for any other item. */
+export const STATEMENT = { importable: 1, shown: 2 };
+
 export interface DatedItem {
   item: string;
   version: string;

@@ -17,6 +17,7 @@ const PAGE_MARK =
   /\b(?:page(?: ?id)?|pg?\.)[ #:]*\d+(?: ?(?:of|\/) ?\d+)?|(?<=\s)\d{1,3}(?:\/| of )\d{1,3}$|\b[a-z]{2,}[-_]?000\d+/gi;
 /** A stamp is looked for in this many lines at the top of a page, and at its foot. */
 const EDGE_LINES = 2;
+const BESIDE_DATE = /\b(?:at|dated?|(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day)?)\b|[ap]\.?m\b/gi;
 const MAY_HOLD_DATE = /\d|day|morrow|night|morning|noon|evening|week|month|year| of /i;
 
 const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
@@ -37,6 +38,21 @@ function eventText(sentence: string, date: string): string {
   const from = sentence.length > EVENT_CHARS ? Math.max(0, sentence.indexOf(date) - EVENT_CHARS / 2) : 0;
   const start = from > 0 ? sentence.indexOf(" ", from) + 1 : 0;
   return oneLine((start > 0 ? "…" : "") + sentence.slice(start), EVENT_CHARS);
+}
+
+/** Whether the date is all that its sentence says, as at the top of a letter or of a message in a screenshot. */
+function isDateline({ event, text }: DatedEvent): boolean {
+  return !/\p{L}/u.test(event.replace(oneLine(text), "").replace(BESIDE_DATE, ""));
+}
+
+/** Returns a dateline with the text below it, as far as the next dateline. */
+function headedBy({ event, end }: DatedEvent, text: string, next: DatedEvent | undefined): string {
+  const stop = next && isDateline(next) ? text.lastIndexOf("\n", next.start) : text.length;
+  const below = text
+    .slice(end, Math.min(stop, end + 2 * EVENT_CHARS))
+    .replace(/^.*/, "")
+    .trim();
+  return below ? oneLine(`${event}: ${below}`, EVENT_CHARS) : event;
 }
 
 function mailText({ from, to, subject }: MailHeading, quoted: boolean): string {
@@ -144,9 +160,11 @@ export class ItemDates {
         yield { id, readings, event: mailText(heading, quoted), text: heading.sent, start: heading.sentStart, quoted };
       }
       const day = this.#days.get(message);
-      for (const mention of await this.#mentions(text, day)) {
+      const mentions = await this.#mentions(text, day);
+      for (const [index, mention] of mentions.entries()) {
         const readings = readingsOf(mention, day);
-        const found = { readings, event: eventText(mention.event, mention.text), text: mention.text, quoted };
+        const sentence = isDateline(mention) ? headedBy(mention, text, mentions[index + 1]) : mention.event;
+        const found = { readings, event: eventText(sentence, mention.text), text: mention.text, quoted };
         yield { ...found, id: this.#idOf(mention, day, readings, quoted), start: start + mention.start };
       }
     }

@@ -15,7 +15,7 @@ import type {
 } from "../schemas.ts";
 import { noSuchEvidence } from "../withheld.ts";
 import { type Contents, DATES_PER_ITEM, gather } from "./contents.ts";
-import { DateSelection, datedItems, type StoredDate, sortKey } from "./date-table.ts";
+import { DateSelection, datedItems, STATEMENT, type StoredDate, sortKey } from "./date-table.ts";
 import { type EventEdit, editsOf } from "./event-table.ts";
 import { entryText, isNote, isWorthShowing, type NameOf, paymentText } from "./wording.ts";
 
@@ -115,8 +115,10 @@ export class Timeline {
     return items.flatMap((item) => {
       const { id, filename, textStatus } = item;
       if (imported.has(id)) return [];
-      if (known.get(id)?.statement)
-        return { id, filename, reason: "a bank statement that has not been imported", statement: true };
+      const statement = known.get(id)?.statement;
+      if (statement === STATEMENT.shown)
+        return { id, filename, reason: "it shows a bank statement, whose lines are not listed" };
+      if (statement) return { id, filename, reason: "a bank statement that has not been imported", statement: true };
       if (isUnread(item)) return { id, filename, reason: textStatus };
       return known.get(id)?.cut ? { id, filename, reason: `only its first ${DATES_PER_ITEM} dates are listed` } : [];
     });

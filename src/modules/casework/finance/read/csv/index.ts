@@ -3,6 +3,7 @@ import { sha256 } from "../../../../../lib/ids.ts";
 import { magnitude } from "../../money.ts";
 import { DATE_ORDERS, type ImportOptions } from "../../options.ts";
 import { doubting, quoted, type Reading, tidied } from "../../statement.ts";
+import { isLedger } from "../recognize.ts";
 import { runningMismatches, summaryMismatches, totalsOf, unlabelledTotals } from "./checks.ts";
 import { type Columns, columnsOf } from "./columns.ts";
 import { daysOf } from "./dates.ts";
@@ -104,7 +105,10 @@ export function readTable(table: Table, options: ImportOptions): Reading {
   const priced = sample.filter(({ cells }) =>
     cells.some((cell) => /\d[.,]\d\d?\b/.test(cell) && looksLikeAmount(cell)),
   );
-  const doubtful = !isHeader(table.headings) && priced.length * 2 < sample.length;
+  const textOf = ({ cells }: Pick<Line, "cells">): string => cells.join(" ");
+  const title = [...table.titles, { cells: table.headings }].map(textOf).join("\n");
+  const doubtful =
+    (!isHeader(table.headings) && priced.length * 2 < sample.length) || isLedger(title, sample.map(textOf));
   return { ...doubting(doubtful, () => readRows(table, options)), doubtful };
 }
 

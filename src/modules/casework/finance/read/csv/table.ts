@@ -79,6 +79,7 @@ export function isHeader(cells: string[]): boolean {
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const SAMPLE_CHARS = 30_000;
+const NO_TABLE = "It is not OFX, QIF, MT940 or CAMT.053, and read as a table no row has a date and an amount.";
 
 export interface Line {
   /** Its place in the file, from 1. */
@@ -140,11 +141,14 @@ export function holdsPayments(lines: Line[]): boolean {
 
 /** Decimal commas also split a row into something like a payment, so the header and then the width decide. */
 function delimiterOf(text: string): string {
+  const sample = text.slice(0, SAMPLE_CHARS);
   const scores = DELIMITERS.map((delimiter) => {
-    const rows = linesOf(text.slice(0, SAMPLE_CHARS), delimiter, true).map(({ cells }) => cells);
+    if (!sample.includes(delimiter)) return 0;
+    const rows = linesOf(sample, delimiter, true).map(({ cells }) => cells);
     const payments = rows.filter(isPayment);
     return (rows.some(isHeader) ? SAMPLE_CHARS : 0) + payments.length + (payments[0]?.length ?? 0) / 1000;
   });
+  if (!scores.some(Boolean)) throw notStatement(NO_TABLE);
   return DELIMITERS[scores.indexOf(Math.max(...scores))] as string;
 }
 
@@ -152,8 +156,7 @@ function delimiterOf(text: string): string {
 function unlabelled(lines: Line[]): Omit<Table, "delimiter"> {
   const payments = lines.slice(0, 200).filter(({ cells }) => isPayment(cells));
   const usual = payments[payments.length >> 1]?.cells;
-  if (!usual)
-    throw notStatement("It is not OFX, QIF, MT940 or CAMT.053, and read as a table no row has a date and an amount.");
+  if (!usual) throw notStatement(NO_TABLE);
   const dateAt = usual.findIndex(looksLikeDate);
   // A first row with a bad date or amount must be refused, not taken for a title.
   const isData = (cell: string, at: number): boolean =>

@@ -3,15 +3,13 @@ import type { ImportOptions } from "../../options.ts";
 import { describe, doubting, ImportRefusal, notStatement, type Reading } from "../../statement.ts";
 import { currencyIn } from "../csv/numbers.ts";
 import { EARNINGS } from "../csv/signs.ts";
+import { isLedger, namesBankStatement } from "../recognize.ts";
 import { printedDays } from "./dates.ts";
 import { printedLines } from "./lines.ts";
 import { type PrintedRow, type PrintedTable, printedTable } from "./rows.ts";
 
 const CARD = /minimum (payment|due|amount due)/i;
-const BANK =
-  /bank|banque|banco|banca|kasse|credit union|building society|iban|sort code|checking|savings|credit limit/i;
-const STATEMENT = /statement|auszug|relev[ée]|extracto|estratto|afschrift/i;
-const LEDGER = /invoice|ledger|tenant|statement of account|rechnung|facture/i;
+const INVOICE = /invoice|rechnung|facture/i;
 const CURRENCY = /\((\p{Lu}{3})\)|\b(?:[Cc]urrency:?|in)\s(\p{Lu}{3})\b|([€£])/u;
 
 function toward(side: "in" | "out" | undefined, { amount }: PrintedRow): bigint | undefined {
@@ -57,7 +55,7 @@ function addsUp(rows: PrintedRow[], amounts: bigint[], { opening, closings }: Pr
 
 /** A printed page has no fixed layout, so a reading is accepted only if the statement's own balances prove it. */
 export async function readPdfStatement(bytes: Uint8Array, options: ImportOptions): Promise<Reading> {
-  const lines = await printedLines(bytes);
+  const lines = await printedLines(bytes, options.password);
   if (lines.length === 0) throw notStatement("It is a PDF with no text, such as a scan.");
   const table = printedTable(lines);
   const dated = table.rows.filter((row) => row.dated);
@@ -69,7 +67,9 @@ export async function readPdfStatement(bytes: Uint8Array, options: ImportOptions
   const proven = [dated, table.rows, dated.toReversed()]
     .flatMap((rows) => signings(rows, table.opening, rise).map((amounts) => ({ rows, amounts })))
     .find(({ rows, amounts }) => addsUp(rows, amounts, table, rise));
-  const doubtful = !BANK.test(whole) || !STATEMENT.test(whole) || LEDGER.test(texts.slice(0, 8).join());
+  const title = texts.slice(0, 8).join("\n");
+  const wording = dated.map(({ text }) => text.join(" "));
+  const doubtful = !namesBankStatement(whole) || INVOICE.test(title) || isLedger(title, wording);
   if (!proven) {
     const problem =
       "It is a PDF whose lines could not be proved against its balances. Download the statement as CSV or OFX.";

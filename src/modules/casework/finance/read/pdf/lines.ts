@@ -45,11 +45,11 @@ function linesFrom(runs: Run[], page: number): PrintedLine[] {
   });
 }
 
-export async function printedLines(bytes: Uint8Array): Promise<PrintedLine[]> {
+export async function printedLines(bytes: Uint8Array, password?: string): Promise<PrintedLine[]> {
   const lines: PrintedLine[][] = [];
   try {
     // The library takes the bytes away from their owner.
-    const pdf = await openPdf(new Uint8Array(bytes), 0);
+    const pdf = await openPdf(new Uint8Array(bytes), 0, password);
     try {
       for (let number = 1; number <= pdf.numPages; number++) {
         const page = await pdf.getPage(number);
@@ -72,8 +72,10 @@ export async function printedLines(bytes: Uint8Array): Promise<PrintedLine[]> {
     }
   } catch (error) {
     const { name, message } = error as Error;
-    const problem = name === "PasswordException" ? "needs a password" : `is damaged: ${clip(message, 200)}`;
-    throw notStatement(`It is a PDF that ${problem.replace(/\.$/, "")}.`);
+    if (name !== "PasswordException")
+      throw notStatement(`It is a PDF that is damaged: ${clip(message, 200).replace(/\.$/, "")}.`);
+    const problem = password ? "The password does not open it." : "It is a PDF that needs a password.";
+    throw notStatement(problem, { argument: "password" });
   }
   return lines.flat();
 }
