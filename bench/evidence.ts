@@ -1,4 +1,4 @@
-// npx tsx bench/evidence.ts [folder [COUNT] | large | ocr [PAGES]]. Build first. Memory is read from /proc, so it needs Linux.
+// npx tsx bench/evidence.ts [folder [COUNT] | large | ocr [PAGES...]]. Build first. Memory is read from /proc, so it needs Linux.
 import { randomBytes } from "node:crypto";
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
@@ -140,9 +140,9 @@ async function scans(folder: string, pages: number) {
   await spine.close();
 }
 
-const [only, count] = process.argv.slice(2);
+const [only, ...counts] = process.argv.slice(2);
 const folder = join(scratchHome().folder, "papers");
 mkdirSync(folder);
-if (only === "ocr") await scans(folder, Number(count ?? 10));
-if (!only || only === "folder") await mixedFolder(folder, Number(count ?? 1000));
+if (only === "ocr") for (const pages of counts.length > 0 ? counts : [10, 100]) await scans(folder, Number(pages));
+if (!only || only === "folder") await mixedFolder(folder, Number(counts[0] ?? 1000));
 if (!only || only === "large") await largeFiles(folder);

@@ -13,7 +13,7 @@ export function isGranted({ granted }: Pick<Caller, "granted">, tool: Tool): boo
 
 /** Why this caller may not use the tool, or `undefined` when it may. */
 function refusal(caller: Caller, tool: Tool): string | undefined {
-  if (tool.admin && !(caller.person && (caller.access === "admin" || tool.forMembers || tool.forAnyUser)))
+  if (tool.admin && !(caller.person && (caller.access === "admin" || tool.forMembers)))
     return `is for people, at the command line${tool.forMembers ? ", in the dashboard" : ""} or with an admin token`;
   // The calls that it makes are checked one by one.
   if (tool.indirect) return undefined;

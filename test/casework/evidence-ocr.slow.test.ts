@@ -7,6 +7,7 @@ import { rotate } from "../../src/modules/casework/evidence/formats/pixels.ts";
 import { connect } from "../support/clients.ts";
 import { openCase } from "../support/evidence.ts";
 import { pdf, photo } from "../support/evidence-files.ts";
+import { openTestHub } from "../support/hub.ts";
 import { encrypt, printed, scannedPdf, tiff, toJpeg } from "../support/scans.ts";
 import { Scratch } from "../support/scratch.ts";
 import { createToken, serve } from "../support/serve.ts";
@@ -112,12 +113,14 @@ test("a password opens a PDF, scanned pages included, and is kept nowhere", asyn
   expect(stderr()).not.toContain(password);
 });
 
-test("a user with no admin token unlocks, downloads and erases their own file, and nobody else's", async () => {
+test("a member who has signed in unlocks and erases their own things, and their assistant's token cannot", async () => {
   const scratch = new Scratch();
-  const dana = await createToken(scratch, "dana", "--user", "dana");
-  const other = await createToken(scratch, "other", "--user", "other");
+  const assistant = await createToken(scratch, "dana", "--user", "dana");
+  await createToken(scratch, "other", "--user", "other");
+  const { tokens } = openTestHub(scratch).hub;
+  const [dana, other] = ["dana", "other"].map((user) => tokens.signInMember(user).token);
   const { data, request } = await serve(scratch);
-  const { add, search } = await openCase((name, args) => data(dana, name, args));
+  const { add, search, case_id } = await openCase((name, args) => data(assistant, name, args));
   const file = await pdf(["The claim was opened."], encrypt("90210"));
   const { id } = await add("Reçu_finalClaim.pdf", file);
   expect((await search("recu claim")).files).toEqual([{ id, filename: "Reçu_finalClaim.pdf" }]);
@@ -133,10 +136,20 @@ test("a user with no admin token unlocks, downloads and erases their own file, a
   expect([(await original(other)).status, (await original()).status]).toEqual([404, 401]);
 
   expect((await data(other, "evidence_erase", { id })).error.type).toBe("not_found");
+  for (const [tool, args] of [
+    ["case_erase", { case_id }],
+    ["finance_remove", { id }],
+    ["identity_erase", { id }],
+  ] as const) {
+    expect((await data(assistant, tool, args)).error.type).toBe("denied");
+    expect((await data(other, tool, { ...args, user: "dana" })).error.type).toBe("denied");
+  }
+  expect((await data(assistant, "evidence_erase", { id })).error.type).toBe("denied");
   const batch = await data(dana, "tool_batch", { calls: [{ name: "evidence_erase", arguments: { id } }] });
   expect(batch.results).toMatchObject([{ error: { type: "denied" } }]);
   expect((await data(dana, "evidence_erase", { id })).ids).toEqual([id]);
   expect((await original(dana)).status).toBe(404);
+  expect((await data(dana, "case_erase", { case_id })).id).toBe(case_id);
 });
 
 test("what an older release kept unread is read in the background", async () => {

@@ -10,7 +10,7 @@ import { Card, Facts } from "../../ui/layout.tsx";
 import { Status } from "../../ui/status.tsx";
 import { call } from "./call.ts";
 import { type Party, useCase } from "./context.ts";
-import { aboutPayments, eraseWithPayments } from "./statements.tsx";
+import { ABOUT_PAYMENTS, eraseWithPayments } from "./statements.tsx";
 
 export const CASE_TYPES = ["general", "eviction", "litigation", "resolution"];
 
@@ -110,7 +110,7 @@ function Actions(): VNode {
       {may("case_erase") && (
         <Confirm label="Delete" what={title} work={erase}>
           This erases the case for good, with its {counted(counts.evidence, "file")}, its timeline and its notes.{" "}
-          {aboutPayments()} To keep a copy, export it first.
+          {ABOUT_PAYMENTS} To keep a copy, export it first.
         </Confirm>
       )}
     </>

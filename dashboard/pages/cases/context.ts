@@ -52,9 +52,7 @@ export const useCase = (): OpenCase => useContext(CaseContext) as OpenCase;
 /** Whatever a case's page shows can change with any of these events. */
 export const LIVE = { on: ["case.", "evidence.", "finance."], gapMs: 500, keep: true };
 
-// The tools that erase, unlock and read a file are listed only for admins, though whoever may add one can call them.
-export const mayChangeFiles = (): boolean => may("evidence_ingest");
-export const mayReadStatements = (): boolean => may("finance_connect");
+export const mayReadStatements = (): boolean => may("finance_read_evidence");
 
 /** The passwords given in this tab, by file. The hub stores none, and needs one again to draw a page or read payments. */
 export const passwords = new Map<string, string>();

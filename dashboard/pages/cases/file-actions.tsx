@@ -5,16 +5,8 @@ import { ActionButton, Confirm, Tick } from "../../ui/controls.tsx";
 import { Field, Form, type Values } from "../../ui/form.tsx";
 import { counted } from "../../ui/format.ts";
 import { call } from "./call.ts";
-import {
-  type CaseFile,
-  type Details,
-  mayChangeFiles,
-  mayReadStatements,
-  type Place,
-  passwords,
-  useCase,
-} from "./context.ts";
-import { aboutPayments, eraseWithPayments, readStatement } from "./statements.tsx";
+import { type CaseFile, type Details, mayReadStatements, type Place, passwords, useCase } from "./context.ts";
+import { ABOUT_PAYMENTS, eraseWithPayments, readStatement } from "./statements.tsx";
 
 const KEPT_FOR_SAVING_MS = 60_000;
 
@@ -85,9 +77,9 @@ export function FileActions({ id, filename, onErased }: CaseFile & { onErased():
   return (
     <div class="row">
       <ActionButton label="Download the original" work={() => download(`api/evidence/${id}/content`, filename)} />
-      {mayChangeFiles() && (
+      {may("evidence_erase") && (
         <Confirm label="Erase" what={filename} work={erase}>
-          This erases the file for good, with its text, its events and the files inside it. {aboutPayments()} To keep it
+          This erases the file for good, with its text, its events and the files inside it. {ABOUT_PAYMENTS} To keep it
           but leave it out of the export, untick it in the list instead.
         </Confirm>
       )}

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { may } from "../../api/account.ts";
 import { useTool } from "../../api/use-data.ts";
 import { usePaging } from "../../ui/paging.tsx";
 import { Loaded } from "../../ui/status.tsx";
-import { type CaseFile, mayChangeFiles, mayReadStatements, type Place, passwords } from "./context.ts";
+import { type CaseFile, mayReadStatements, type Place, passwords } from "./context.ts";
 import { FileActions, FileLink, Unlock } from "./file-actions.tsx";
 import { ReadAsStatement } from "./statements.tsx";
 
@@ -27,7 +28,7 @@ const UNREAD: Record<string, string> = {
 };
 
 const takesPassword = ({ media_type }: Read): boolean =>
-  mayChangeFiles() && ["application/pdf", "application/zip"].includes(media_type);
+  may("evidence_unlock") && ["application/pdf", "application/zip"].includes(media_type);
 
 function Picture({ file, page }: { file: Read; page: number }): VNode {
   type Drawn = { no_image?: string; content?: { type: string; mimeType?: string; data?: string }[] };

@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { may } from "../../api/account.ts";
 import { ApiError, callAndWait } from "../../api/request.ts";
 import { useData } from "../../api/use-data.ts";
 import { Store, useStore } from "../../state/store.ts";
@@ -100,10 +99,7 @@ export interface Import {
 }
 
 /** Tells, in a confirmation, what `eraseWithPayments` will do with payments. */
-export const aboutPayments = (): string =>
-  may("finance_remove")
-    ? "Payments that were read from an erased bank statement are erased too."
-    : "Payments that were read from a bank statement stay in your finances, where an admin can erase them.";
+export const ABOUT_PAYMENTS = "Payments that were read from an erased bank statement are erased too.";
 
 /** Erases files with `erase`, and then their payments, which the hub would keep where no page shows them. */
 export async function eraseWithPayments<Erased extends { ids?: string[] }>(
@@ -111,7 +107,7 @@ export async function eraseWithPayments<Erased extends { ids?: string[] }>(
   erase: () => Promise<Erased>,
 ): Promise<Erased> {
   const listing = { case_id, limit: 10_000 };
-  const imports = may("finance_remove") ? (await call<{ imports: Import[] }>("finance_imports", listing)).imports : [];
+  const { imports } = await call<{ imports: Import[] }>("finance_imports", listing);
   const erased = await erase();
   // Erasing a case takes all of its files, and names none.
   const isGone = (file: string | null): boolean => file !== null && (erased.ids?.includes(file) ?? true);

@@ -17,10 +17,7 @@ const ANNOTATIONS: Record<Effect, ToolAnnotations> = {
 };
 
 export interface ToolDefinition<Input extends z.ZodObject, Output extends z.ZodType>
-  extends Pick<
-    Tool,
-    "name" | "description" | "group" | "listed" | "admin" | "forMembers" | "forAnyUser" | "indirect" | "long"
-  > {
+  extends Pick<Tool, "name" | "description" | "group" | "listed" | "admin" | "forMembers" | "indirect" | "long"> {
   effect: Effect;
   input: Input;
   output: Output;
@@ -90,7 +87,6 @@ export function defineRawTool<Input extends z.ZodObject>(
     listed,
     admin,
     forMembers: definition.forMembers,
-    forAnyUser: definition.forAnyUser,
     indirect,
     long,
     history,

@@ -42,8 +42,6 @@ export interface Tool {
   admin?: boolean;
   /** With `admin`: it reaches only the caller's own data, so any person who has signed in may use it. */
   forMembers?: boolean;
-  /** With `admin`: it is harmless enough that over REST any token may use it, even one that an assistant holds. */
-  forAnyUser?: boolean;
   /** Reaches data only through other calls, each of which is checked by itself. */
   indirect?: boolean;
   history: HistoryLevel;

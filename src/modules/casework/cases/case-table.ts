@@ -107,6 +107,12 @@ export function requireCase(db: Database, caller: Caller, id: string, need: "rea
   );
 }
 
+/** Returns the user whose data a person means to erase. Only an admin may name another. */
+export function ownerNamed({ user, access }: Caller, named: string = user): string {
+  if (named === user || access === "admin") return named;
+  throw new SpineError("denied", "Only an admin erases another user's data.", { hint: "Name no user." });
+}
+
 /** The team reaches a case by its id alone, so no two of its cases have the same. */
 export function requireFreeInTeam(db: Database, id: string): void {
   const other = teamCase(db, id);

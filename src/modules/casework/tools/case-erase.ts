@@ -4,7 +4,7 @@ import type { CallContext } from "../../../core/tool/call.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { markScrubPending, scrubIfPending } from "../../../db/scrub.ts";
-import { noSuchCase, ownCase, requireCase, soleReaderOf } from "../cases/case-table.ts";
+import { noSuchCase, ownCase, ownerNamed, requireCase, soleReaderOf } from "../cases/case-table.ts";
 import { recordChange } from "../cases/details.ts";
 import { removeExports } from "../cases/export/delivery.ts";
 import { findIdentity, removeIdentity } from "../cases/identities/store.ts";
@@ -19,7 +19,10 @@ async function eraseCase(parts: CaseParts, args: Erasure, context: CallContext):
   const { db } = host;
   const { caller, report } = context;
   const { case_id } = args;
-  const row = args.user === undefined ? requireCase(db, caller, case_id, "write") : ownCase(db, args.user, case_id);
+  const row =
+    args.user === undefined
+      ? requireCase(db, caller, case_id, "write")
+      : ownCase(db, ownerNamed(caller, args.user), case_id);
   if (!row) throw noSuchCase(case_id);
   const { user, id } = row;
   const erased = {
@@ -63,6 +66,7 @@ export function caseErase(parts: CaseParts): Tool {
     group: "cases",
     effect: "destructive",
     admin: true,
+    forMembers: true,
     history: "ids",
     input,
     output,

@@ -12,7 +12,7 @@ export function evidenceErase(parts: EvidenceParts): Tool {
       "Erase an item of evidence for good, with its text, its attachments and the exports that hold it. The chronicle keeps only its hash.",
     group: "evidence",
     admin: true,
-    forAnyUser: true,
+    forMembers: true,
     effect: "destructive",
     history: "ids",
     input: z.object({ id }),

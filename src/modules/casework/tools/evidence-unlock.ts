@@ -11,7 +11,7 @@ export function evidenceUnlock(parts: EvidenceParts): Tool {
     description: "Read a locked PDF or zip that a case holds. Its password is not stored.",
     group: "evidence",
     admin: true,
-    forAnyUser: true,
+    forMembers: true,
     effect: "idempotent",
     history: "ids",
     input: z.object({ id, password: password.unwrap() }),

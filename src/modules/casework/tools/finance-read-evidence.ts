@@ -14,7 +14,7 @@ export function financeReadEvidence(parts: FinanceParts): Tool {
     group: "finance",
     effect: "idempotent",
     admin: true,
-    forAnyUser: true,
+    forMembers: true,
     history: "ids",
     long: true,
     input: importOptions.omit({ case_id: true }).extend({

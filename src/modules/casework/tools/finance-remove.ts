@@ -3,6 +3,7 @@ import { SpineError } from "../../../core/errors.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { markScrubPending, scrubIfPending } from "../../../db/scrub.ts";
+import { ownerNamed } from "../cases/case-table.ts";
 import { name } from "../finance/options.ts";
 import type { FinanceParts } from "../finance/parts.ts";
 
@@ -22,6 +23,7 @@ export function financeRemove(parts: FinanceParts): Tool {
     group: "finance",
     effect: "destructive",
     admin: true,
+    forMembers: true,
     history: "ids",
     input: z.object({
       id: name.describe("An import's or a bank's, from finance_imports"),
@@ -30,7 +32,7 @@ export function financeRemove(parts: FinanceParts): Tool {
     output: z.object({ id: z.string(), removed: z.int().describe("Payments") }),
     examples: [{ id: "imp_0mk3x9a1c4f0e9b27d51a" }],
     async handler({ id, ...whose }, { caller, signal, report }) {
-      const user = whose.user ?? caller.user;
+      const user = ownerNamed(caller, whose.user);
       const removed = await remove(user, id, signal);
       if (removed === undefined)
         throw new SpineError("not_found", `There is no import or bank ${id}.`, {

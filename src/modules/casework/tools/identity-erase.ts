@@ -2,6 +2,7 @@ import * as z from "zod";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { markScrubPending, scrubIfPending } from "../../../db/scrub.ts";
+import { ownerNamed } from "../cases/case-table.ts";
 import { removeIdentity, requireIdentity } from "../cases/identities/store.ts";
 import type { CaseParts } from "../cases/parts.ts";
 import { name } from "../cases/schemas.ts";
@@ -13,12 +14,13 @@ export function identityErase({ host: { db }, chronicle, erasing }: CaseParts): 
     group: "cases",
     effect: "destructive",
     admin: true,
+    forMembers: true,
     history: "ids",
     input: z.object({ id: name, user: name.optional().describe("Its owner, when that is someone else") }),
     output: z.object({ id: z.string() }),
     examples: [{ id: "person_0mk3x9a1c4f0e9b27d51a" }],
     handler(args, { caller }) {
-      const { user = caller.user } = args;
+      const user = ownerNamed(caller, args.user);
       const identity = requireIdentity(db, user, args.id);
       const { id } = identity;
       db.transaction(() => {

@@ -45,8 +45,7 @@ function maySkipHistory({ toolRegistry }: HttpParts["hub"], name: string): boole
 
 export async function callTool({ hub, open }: HttpParts, requester: Requester, name: string): Promise<Response> {
   const { request } = requester;
-  const own = restCaller(requester);
-  const caller = hub.toolRegistry.builtIn(name)?.forAnyUser ? { ...own, person: true } : own;
+  const caller = restCaller(requester);
   const args = await readJson(request, hub.services.host.capacity);
   const fresh = /no-cache/i.test(request.headers.get("cache-control") ?? "");
   const unrecorded = request.headers.get("spine-history") === "off" && maySkipHistory(hub, name);
