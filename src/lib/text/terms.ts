@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import { stem } from "porter2";
 import { normalize } from "../normalize.ts";
 import { BASE_FORMS, STOP_WORDS } from "./english.ts";
@@ -47,14 +46,8 @@ export function termOf(word: string): string[] {
   return [folded.replace(CYRILLIC_ENDING, "").replace(/(?<=^\d+)(?:st|nd|rd|th)$/, "")];
 }
 
-function tokenPattern(text: string): RegExp {
-  if (!NOT_PLAIN.test(text)) return PLAIN_TOKEN;
-  anyToken ??= new RegExp(TOKEN, "gu");
-  return anyToken;
-}
-
-// `maxSize`, unlike `max`, allocates nothing in advance.
-const cache = new LRUCache<string, string[]>({ maxSize: CACHED_WORDS, sizeCalculation: () => 1 });
+// It is emptied when full, since keeping the order of use would cost more than the stemming that it saves.
+const cache = new Map<string, string[]>();
 
 function termsOfWord(word: string): string[] {
   let found = cache.get(word);
@@ -62,6 +55,7 @@ function termsOfWord(word: string): string[] {
     const parts = /^[A-Z]?[a-z\d]+$/.test(word) ? [word] : word.replace(CONTRACTION, "").split(HUMP);
     // The whole word is a term too, so that "github" finds "GitHub".
     found = (parts.length > 1 ? [...parts, parts.join("")] : parts).flatMap(termOf);
+    if (cache.size === CACHED_WORDS) cache.clear();
     cache.set(word, found);
   }
   return found;
@@ -76,9 +70,18 @@ export function terms(text: string): string[] {
   const spelled = normalize(text, "NFKC")
     .replace(THOUSANDS, (number) => number.replaceAll(",", ""))
     .replace(LOOSELY_JOINED, (word) => `${word} ${word.replace(/[-.]/, "").toLowerCase()}`);
-  for (const [token, unspaced] of spelled.matchAll(tokenPattern(spelled))) {
+  const addWord = (word: string): void => {
+    const whole = word.length > LONGEST_WORD ? [...word].slice(0, LONGEST_WORD).join("") : word;
+    for (const term of termsOfWord(whole)) found.push(term);
+  };
+  if (!NOT_PLAIN.test(spelled)) {
+    for (const word of spelled.match(PLAIN_TOKEN) ?? []) addWord(word);
+    return found;
+  }
+  anyToken ??= new RegExp(TOKEN, "gu");
+  for (const [token, unspaced] of spelled.matchAll(anyToken)) {
     if (unspaced === undefined) {
-      found.push(...termsOfWord(token.length > LONGEST_WORD ? [...token].slice(0, LONGEST_WORD).join("") : token));
+      addWord(token);
       continue;
     }
     let previous = "";

@@ -8,11 +8,14 @@ import { terms } from "../../../lib/text/terms.ts";
 
 // What a term is worth beside a word that was typed.
 const IN_A_VALUE = 0.7;
+/** People name folders and files as they like, so only the extension says much of the tool that is wanted. */
+const IN_A_PATH = 0.25;
 const KIND_OF_VALUE = 0.5;
 const SYNONYM = 0.3;
 const PART_OF_A_WORD = 0.2;
 
 const QUERY_CHARS = 2000;
+const EXTENSION = /\.\w+\W*$/;
 
 /** What a value in the query says of the tool that would take it. */
 const KINDS_OF_VALUE: [RegExp, string][] = [
@@ -39,7 +42,9 @@ export function weighQuery(query: string): Weights {
   };
   for (const word of query.slice(0, QUERY_CHARS).split(/\s+/)) {
     const kind = KINDS_OF_VALUE.find(([pattern]) => pattern.test(word))?.[1];
-    count(word, kind ? IN_A_VALUE : 1);
+    const extension = (kind === "file" && EXTENSION.exec(word)?.[0]) || "";
+    count(word.slice(0, word.length - extension.length), kind ? (kind === "url" ? IN_A_VALUE : IN_A_PATH) : 1);
+    count(extension, IN_A_VALUE);
     if (kind) count(kind, KIND_OF_VALUE);
   }
   // Saying a word again adds a little.

@@ -59,7 +59,10 @@ class SearchFeedbackIndex {
     const texts = tools.map((): [string[]] => [[]]);
     for (const entry of known) texts[entry.place]?.[0].push(...entry.terms);
     this.#texts = new InMemoryIndex(texts, [1]);
-    this.#queries = new SparseVectors(known.map((entry) => this.#unitVector(entry.terms)));
+    this.#queries = new SparseVectors(known.length);
+    known.forEach((entry, index) => {
+      for (const [term, value] of this.#unitVector(entry.terms)) this.#queries.column(term).add(index, value);
+    });
     this.#toolOfQuery = known.map(({ place }) => place);
   }
 
@@ -91,39 +94,42 @@ const SHARES = [0.7, 0.6, 0.48, 0.38, 0.31, 0.25, 0.2];
 
 /** Compares texts by their words and those words' relatives, so that "rain" comes near to "precipitation". */
 class RelatedWordIndex {
-  readonly #vectors: SparseVectors;
+  /** How often each tool has each term. Its relatives are not stored: the query is spread to meet them instead. */
+  readonly #counts: SparseVectors;
+  /** For each word, the tools' terms that bring it in, and with what weight. */
+  readonly #sources = new Map<string, [term: string, weight: number][]>();
+  readonly #lengths: Float64Array;
 
   constructor(
     documents: ToolFields[],
     private readonly words: InMemoryIndex,
   ) {
-    this.#vectors = new SparseVectors(documents.map((fields) => this.#unitVector(fields)));
+    this.#counts = new SparseVectors(documents.length);
+    documents.forEach(([name, group, description], document) => {
+      for (const term of name) this.#counts.column(term).add(document, 3);
+      for (const term of group.concat(description)) this.#counts.column(term).add(document, 1);
+    });
+    for (const term of this.#counts.columns.keys()) {
+      for (const [word, weight] of this.#spread(term, specificity(term))) {
+        const sources = this.#sources.get(word) ?? [];
+        if (sources.push([term, weight]) === 1) this.#sources.set(word, sources);
+      }
+    }
+    this.#lengths = this.#counts.lengthsAfter(this.#sources.values(), Math.sqrt);
   }
 
   scores(query: Weights): Float64Array {
-    return this.#vectors.products(this.#spread(query));
-  }
-
-  #spread(weights: Weights): Weights {
-    const spread: Weights = new Map();
-    for (const [term, weight] of weights) {
-      const worth = weight * this.words.rarity(term);
-      [term, ...relativesOf(term)].forEach((one, place) => {
-        addWeight(spread, one, worth * (SHARES[place] ?? 0));
-      });
+    const weights: Weights = new Map();
+    for (const [word, asked] of [...query].flatMap(([term, weight]) => this.#spread(term, weight))) {
+      for (const [term, weight] of this.#sources.get(word) ?? []) addWeight(weights, term, asked * weight);
     }
-    return spread;
+    const products = this.#counts.products(weights, Math.sqrt);
+    return products.map((product, document) => product && product / (this.#lengths[document] ?? 1));
   }
 
-  #unitVector([name, group, description]: ToolFields): Weights {
-    const counts: Weights = new Map();
-    for (const term of name) addWeight(counts, term, 3);
-    for (const term of [...group, ...description]) addWeight(counts, term, 1);
-    for (const [term, count] of counts) counts.set(term, Math.sqrt(count) * specificity(term));
-    const vector = this.#spread(counts);
-    const length = Math.hypot(...vector.values());
-    for (const [term, value] of vector) vector.set(term, value / length);
-    return vector;
+  #spread(term: string, weight: number): [word: string, weight: number][] {
+    const worth = weight * this.words.rarity(term);
+    return [term, ...relativesOf(term)].map((word, place) => [word, worth * (SHARES[place] ?? 0)]);
   }
 }
 
