@@ -1,7 +1,7 @@
 // Recall and write times through MCP as one scope grows.
 // Usage: npx tsx bench/recall-scale.ts [--home DIR] [sizes, default 10000 100000]
 // With --home the memories stay in DIR, and a later run adds only those that are missing.
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { loadavg } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -11,6 +11,7 @@ import { GLOBAL, openScope } from "../src/modules/memory/memories/scopes.ts";
 import { MemoryWriter } from "../src/modules/memory/memories/store.ts";
 import { percentile, timed } from "./harness.ts";
 import { seeded } from "./health-noise.ts";
+import { procFile } from "./processes.ts";
 import { type Recalled, startSpine } from "./recall-client.ts";
 import { FUNCTION_WORDS, zipfWords } from "./words.ts";
 
@@ -38,6 +39,7 @@ const file = join(spine.home, "spine.db");
 const recall = (args: object) => spine.call<Recalled>("memory_recall", args);
 const smallScope = Array.from({ length: 100 }, (_, index) => memory(index));
 await spine.persist(smallScope, "small");
+const notes = Array.from({ length: 100 }, () => ({ content: sentence() }));
 
 /** Writes through the store's own code, in far longer transactions than Spine allows itself. Returns how many there are. */
 async function fill(size: number): Promise<number> {
@@ -60,10 +62,7 @@ async function fill(size: number): Promise<number> {
 }
 
 /** Unlike the time that passes, this is much the same on a busy machine. Only Linux tells it. */
-function processorMs(): number {
-  const path = `/proc/${spine.hubPid()}/schedstat`;
-  return existsSync(path) ? Number.parseInt(readFileSync(path, "utf8"), 10) / 1e6 : Number.NaN;
-}
+const processorMs = (): number => Number.parseInt(procFile(spine.hubPid() ?? 0, "schedstat"), 10) / 1e6;
 
 async function times(work: (index: number) => Promise<unknown>, count = SAMPLES / 3): Promise<string> {
   const [passed, worked]: number[][] = [[], []];
@@ -89,6 +88,7 @@ for (const size of positionals.length > 0 ? positionals.map(Number) : [10_000, 1
   if (stored > size) throw new Error(`The home already has ${stored} memories.`);
   const last = Array.from({ length: size - stored }, (_, index) => memory(stored + index));
   const bulkMs = await timed(() => spine.persist(last));
+  await spine.persist(notes);
   const anyDecision = () => memory(DECISION_IN * Math.floor((random() * size) / DECISION_IN));
   const query = () => queryFor(anyDecision());
   let found = 0;
@@ -111,6 +111,7 @@ for (const size of positionals.length > 0 ? positionals.map(Number) : [10_000, 1
     "  with words of the glossary": await times(() => recall({ query: `which database or email provider ${query()}` })),
     "  with a whole prompt": await times(() => recall({ query: sentence() })),
     "  with no answer": await times(() => recall({ query: `which wine goes with ${query().split(" ", 1)}` })),
+    "  of a note, which may have a correction": await times(() => recall({ query: queryFor(anyOf(notes)) })),
     "  in a scope of 100": await times(() => recall({ query: queryFor(anyOf(smallScope)), scope: "small" })),
     write: await times(async () => {
       written.push((await spine.call<{ id: string }>("memory_persist", { content: sentence() })).id);

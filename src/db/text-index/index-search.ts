@@ -16,8 +16,14 @@ const RELATIVE = 0.5;
 const TERMS_LOOKED_UP = 256;
 const TERMS_USED = 48;
 /** Postings read in full. Commoner terms then only add to the documents that rarer ones have found. */
-const POSTINGS_BUDGET = 20_000;
+const POSTINGS_BUDGET = 10_000;
+/** A term in this many documents has no need of words that only begin like it. */
+const WELL_KNOWN = 1000;
 const NARROWING_TERMS = 4;
+/** A common term with less than this share of the query's weight is not worth the time to read it. */
+const NARROWING_SHARE = 0.05;
+/** Of the documents that have only common terms, the latest are read: this many for each one that is wanted. */
+const LATEST_READ = 5;
 /** For the strength of a match, a term in one of this many documents is as telling as any. */
 const TELLING = 50;
 /** Where this many documents have the query's own word, a loose substitute is less likely to mean the same. */
@@ -61,6 +67,8 @@ interface Substitute extends Phrase {
   weight: number;
 }
 
+const wordsIn = (probes: Probe[]): string[] => probes.map(({ word }) => word);
+
 /** Whether one word is the other with a longer ending, give or take a letter. */
 function related(one: string, other: string): boolean {
   const shared = Math.min(one.length, other.length) - 1;
@@ -93,13 +101,13 @@ export class IndexSearch {
       return { word, frequency, weight: emphasis * rarity(frequency) };
     };
     const telling = rarity(Math.max(1, documents / TELLING));
-    const vocabulary = vocabularyOf(index, shelves, postings);
+    const vocabulary = vocabularyOf(index, shelves, { documents, postings });
     const { additions, phrases } =
       documents > 0 ? findPhrases(wording, query, { documents, postings, vocabulary }) : { additions: [], phrases: [] };
 
     const lookUp = ({ term, emphasis, also }: Addition, own: boolean): LookedUp => {
       const exact = own ? probe(term, emphasis) : { word: term, frequency: 0, weight: 0 };
-      const family = own && exact.frequency < POSTINGS_BUDGET / 20 && familyOf(term);
+      const family = own && exact.frequency < WELL_KNOWN && familyOf(term);
       const wider = family ? probe(family, emphasis * RELATIVE) : exact;
       const probes = (wider.frequency > exact.frequency ? [exact, wider] : [exact]).filter((one) => one.frequency > 0);
       const loose = exact.frequency >= IN_USE ? BESIDE_A_WORD_IN_USE : 1;
@@ -143,26 +151,44 @@ export class IndexSearch {
     return this.#scale.of((term) => shares.get(term) ?? 0, also);
   }
 
-  /** The ids of the likeliest documents that `admits` lets through, best first and the newest of equals. */
-  candidates(limit: number, admits?: (id: number) => boolean): number[] {
+  /**
+   * The ids of the likeliest documents that `admits` lets through, best first and the newest of equals. Where it turns
+   * most away, the search may stop at `enough`.
+   */
+  candidates(limit: number, admits?: (id: number) => boolean, enough = limit): number[] {
     const weights = new Map<number, number>();
-    const add = (word: string, weight: number, others?: string[]): void => {
-      for (const posting of this.#postings.of(word, others)) weights.set(posting, (weights.get(posting) ?? 0) + weight);
+    const add = (postings: Iterable<number>, weight: number): void => {
+      for (const posting of postings) weights.set(posting, (weights.get(posting) ?? 0) + weight);
     };
     const score = (posting: number): number => (weights.get(posting) ?? 0) * this.#saturated(1, lengthOf(posting));
     const admitted = admits && ((posting: number): boolean => admits(idOf(posting)));
-    const best = (): number[] => topOf([...weights.keys()].reverse(), limit, score, admitted).map(idOf);
+    const best = (): number[] => topOf([...weights.keys()].reverse(), limit, score, admitted, enough).map(idOf);
+    const tooFew = (): boolean => (admits ? best().length < Math.min(enough, limit) : weights.size < limit);
 
-    const rarest: string[] = [];
     let read = 0;
-    for (const { word, frequency, weight } of this.#probes) {
+    const rare = this.#probes.filter(({ frequency }) => {
       read += frequency;
-      if (read > POSTINGS_BUDGET && weights.size >= limit && (!admits || best().length >= limit)) break;
-      add(word, weight);
-      rarest.push(word);
+      return read <= POSTINGS_BUDGET;
+    });
+    for (const { word, weight } of rare) add(this.#postings.of(word), weight);
+    const least = NARROWING_SHARE * this.#probes.reduce((sum, { weight }) => sum + weight, 0);
+    const common = this.#probes.slice(rare.length);
+    const narrowing = common.slice(0, NARROWING_TERMS);
+    for (const { word, weight } of rare.length > 0 ? narrowing : []) {
+      if (weight >= least) add(this.#postings.of(word, wordsIn(rare)), weight);
     }
-    for (const { word, weight } of this.#probes.slice(rarest.length, rarest.length + NARROWING_TERMS)) {
-      add(word, weight, rarest);
+    if (common.length > 0 && tooFew()) {
+      for (const [posting, weight] of this.#latestWith(narrowing, LATEST_READ * limit))
+        if (!weights.has(posting)) weights.set(posting, weight);
+      // A narrow filter may admit none of the latest.
+      const seen = new Set(weights.keys());
+      for (const { word, weight } of common) {
+        if (!tooFew()) break;
+        add(
+          this.#postings.of(word).filter((posting) => !seen.has(posting)),
+          weight,
+        );
+      }
     }
     for (const substitutes of groupBy(this.#substitutes, ({ place }) => place).values()) {
       // A document with several other words for one term has the worth of the best.
@@ -173,6 +199,18 @@ export class IndexSearch {
       for (const [posting, weight] of most) weights.set(posting, (weights.get(posting) ?? 0) + weight);
     }
     return best();
+  }
+
+  /** The latest documents with the first of these, then with the first two, and so on, each with the weight that it has. */
+  #latestWith(probes: Probe[], limit: number): Map<number, number> {
+    const found = new Map<number, number>();
+    let weight = 0;
+    for (const [place, probe] of probes.entries()) {
+      weight += probe.weight;
+      const latest = this.#postings.latest(wordsIn(probes.slice(0, place + 1)), limit);
+      for (const posting of latest.reverse()) found.set(posting, weight);
+    }
+    return found;
   }
 
   matches(ids: number[]): Match[] {

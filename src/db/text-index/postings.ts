@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Database } from "../../core/host/database.ts";
 import { hashText } from "../../lib/text/terms.ts";
 
@@ -63,6 +64,15 @@ export interface TextDocument {
 
 // One JSON text is several times quicker to hand over than a row each, and a page of them fits one SQL value.
 const PAGE = 100_000;
+/** This many of a word's postings are counted. The rest are estimated from the middle of each of a few equal stretches. */
+const COUNTED = 1000;
+const STRETCHES = 4;
+const SAMPLED = 100;
+const ESTIMATES_KEPT = 5000;
+/** An estimate is made anew once its shelves have grown or shrunk by this share. */
+const DRIFT = 0.02;
+
+const estimates = new WeakMap<Database, LRUCache<string, { frequency: number; documents: number }>>();
 
 /** The postings of some shelves: those in FTS5, and those of the documents that wait to be put there. */
 export class ShelfPostings {
@@ -72,15 +82,25 @@ export class ShelfPostings {
     private readonly db: Database,
     private readonly table: string,
     private readonly shelves: number[],
+    private readonly documents: number,
     waiting: TextDocument[],
   ) {
     this.#waiting = waiting.map(({ id, terms }) => ({ posting: postingOf(id, terms.length), words: wordsOf(terms) }));
   }
 
+  /** How many documents hold this term or family. It is exact for a rare one, and takes no longer for a common one. */
   frequency(word: string): number {
-    const sql = `SELECT count(*) AS found FROM ${this.table}(?)`;
-    const posted = this.db.get<{ found: number }>(sql, this.#anyOf([word]))?.found ?? 0;
-    return posted + this.#waiting.filter(({ words }) => words.has(word)).length;
+    const { db, documents } = this;
+    const expression = this.#anyOf([word]);
+    const key = `${this.table} ${expression}`;
+    const known = estimates.get(db)?.get(key);
+    if (known && Math.abs(known.documents - documents) <= DRIFT * documents) return known.frequency;
+    const { count, last } = this.#count(expression, -1, Number.MAX_SAFE_INTEGER, COUNTED);
+    if (count < COUNTED) return count + this.#waiting.filter(({ words }) => words.has(word)).length;
+    const frequency = Math.min(documents, count + this.#estimateAfter(expression, last));
+    const kept = estimates.get(db) ?? new LRUCache({ max: ESTIMATES_KEPT });
+    estimates.set(db, kept.set(key, { frequency, documents }));
+    return frequency;
   }
 
   /** In order, of the documents that hold this term or family, and with `others` one of those as well. */
@@ -110,10 +130,31 @@ export class ShelfPostings {
     return this.#limited(this.shelves.map((shelf) => `${shelf}x*`).join(" OR "), PAGE, () => true);
   }
 
-  #limited(expression: string, limit: number, holds: (words: Set<string>) => boolean): number[] {
+  #estimateAfter(expression: string, after: number): number {
+    const half = Math.ceil(((this.#latestPosted(expression, 1)[0] ?? after) - after) / STRETCHES / 2);
+    let estimate = 0;
+    for (let place = 0; place < STRETCHES; place++) {
+      const middle = after + (2 * place + 1) * half;
+      const { count, last } = this.#count(expression, middle, middle + half, SAMPLED);
+      estimate += 2 * (count < SAMPLED ? count : Math.round((count * half) / (last - middle)));
+    }
+    return estimate;
+  }
+
+  #count(expression: string, after: number, upTo: number, limit: number): { count: number; last: number } {
+    const sql = `SELECT count(*) AS count, max(rowid) AS last FROM (SELECT rowid FROM ${this.table}(?)
+      WHERE rowid > CAST(? AS INTEGER) AND rowid <= CAST(? AS INTEGER) LIMIT ${limit})`;
+    return this.db.get(sql, expression, after, upTo) ?? { count: 0, last: 0 };
+  }
+
+  #latestPosted(expression: string, limit: number): number[] {
     const sql = `SELECT json_group_array(rowid) AS found
       FROM (SELECT rowid FROM ${this.table}(?) ORDER BY rowid DESC LIMIT ${limit})`;
-    const posted: number[] = JSON.parse(this.db.get<{ found: string }>(sql, expression)?.found ?? "[]");
+    return JSON.parse(this.db.get<{ found: string }>(sql, expression)?.found ?? "[]");
+  }
+
+  #limited(expression: string, limit: number, holds: (words: Set<string>) => boolean): number[] {
+    const posted = this.#latestPosted(expression, limit);
     const waiting = this.#waiting.filter(({ words }) => holds(words)).map(({ posting }) => posting);
     return waiting.length === 0 ? posted : [...new Set([...waiting, ...posted])].slice(0, limit);
   }

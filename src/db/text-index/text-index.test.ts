@@ -96,6 +96,35 @@ test.each(["posted", "waiting"])(
   },
 );
 
+test("a common term's frequency is near the truth, however its documents are spread", () => {
+  const { db, index } = openIndex();
+  const holds = {
+    even: (id: number) => id % 3 === 0,
+    early: (id: number) => id < 2000 || id === 29_999,
+    late: (id: number) => id > 20_000 || id % 1000 === 0,
+    rare: (id: number) => id % 31 === 0,
+  };
+  const documents = Array.from({ length: 30_000 }, (_, id) => ({
+    id,
+    shelf: 0,
+    terms: Object.entries(holds).flatMap(([term, has]) => (has(id) ? term : [])),
+  }));
+  db.transaction(() => index.add(documents));
+  const share = (term: string) =>
+    index.read([0]).postings.frequency(term) / documents.filter(({ terms }) => terms.includes(term)).length;
+  expect(share("rare")).toBe(1);
+  for (const term of ["even", "early", "late"])
+    expect(Math.abs(Math.log(share(term))), term).toBeLessThan(Math.log(2.5));
+});
+
+test("a filter that admits only old documents finds them by a term that is too common to read in full", () => {
+  const { db, index } = openIndex();
+  db.transaction(() => index.add(Array.from({ length: 15_000 }, (_, id) => ({ id, shelf: 0, terms: ["red"] }))));
+  const search = new IndexSearch(index, [0], new Map([["red", 1]]));
+  expect(search.candidates(10, (id) => id < 3, 5)).toEqual([2, 1, 0]);
+  expect(search.candidates(2)).toEqual([14_999, 14_998]);
+});
+
 test("topOf agrees with a full sort", () => {
   fc.assert(
     fc.property(

@@ -99,7 +99,8 @@ export class TextIndex {
     const { documents, length, waiting } = this.#db.get(sql, JSON.stringify(shelves)) as Totals;
     // One that has moved since must not be found from the shelf that it left.
     const unposted = this.documents(JSON.parse(waiting).flat()).filter(({ shelf }) => shelves.includes(shelf));
-    return { documents, length, postings: new ShelfPostings(this.#db, `${this.#name}_postings`, shelves, unposted) };
+    const postings = new ShelfPostings(this.#db, `${this.#name}_postings`, shelves, documents, unposted);
+    return { documents, length, postings };
   }
 
   /** The smallest of these shelves, as many as have no more than `terms` between them. */

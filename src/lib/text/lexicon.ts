@@ -14,12 +14,17 @@ function findLine(term: string): string | undefined {
   return undefined;
 }
 
+const CACHED_TERMS = 50_000;
 const found = new Map<string, string[]>();
 
 function fieldsOf(term: string): string[] {
-  const fields = found.get(term) ?? findLine(term)?.split(" ");
-  if (fields) found.set(fields[0] as string, fields);
-  return fields ?? [];
+  let fields = found.get(term);
+  if (!fields) {
+    fields = findLine(term)?.split(" ") ?? [];
+    if (found.size === CACHED_TERMS) found.clear();
+    found.set(term, fields);
+  }
+  return fields;
 }
 
 export function isEnglish(term: string): boolean {

@@ -1,11 +1,12 @@
 import { distance } from "fastest-levenshtein";
+import { inGlossary } from "./glossary/glossary.ts";
 import { isEnglish } from "./lexicon.ts";
 import { termOf } from "./terms.ts";
 
 /** What is known of the words in the texts that are searched. */
 export interface Vocabulary {
   has(term: string): boolean;
-  /** The terms of all the texts or, where those are too many, of some that hold one of `likely`. */
+  /** The terms of all the texts or, where those are too many, of some that hold one of `likely`, likeliest first. */
   read(likely: string[]): { words: ReadonlySet<string>; texts: readonly (readonly string[])[] };
 }
 
@@ -14,22 +15,32 @@ export type Spelling = [terms: string[], share: number];
 
 const SHARES = { slip: 0.8, twoSlips: 0.6, split: 0.8, prefix: 0.6, contraction: 0.5, initials: 0.5, article: 0.9 };
 const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
+const VOWELS = [..."aeiou"];
 const LONGEST_WORD = 24;
 /** More readings than this of one short form are chance. */
 const MOST_READINGS = 3;
 
-/** The terms of the words that are one slip away. A changed letter makes another word of a short one too easily. */
+/**
+ * The terms of the words that are one slip away, likeliest first: known words, and then those with the commonest
+ * kinds of slip. A changed letter makes another word of a short one too easily.
+ */
 function oneSlipFrom(word: string): string[] {
   if (word.length < 4 || !/^[a-z]+$/.test(word)) return [];
-  const spellings = [...`${word} `].flatMap((letter, place) => {
-    const [before, rest, after] = [word.slice(0, place), word.slice(place), word.slice(place + 1)];
-    return [
-      before + after.slice(0, 1) + letter.trim() + after.slice(1),
-      ...LETTERS.map((other) => before + other + rest),
-      ...(word.length > 4 ? ["", ...LETTERS].map((other) => before + other + after) : []),
-    ];
-  });
-  return [...new Set(spellings.flatMap(termOf))];
+  const places = Array.from({ length: word.length + 1 }, (_, place) => place);
+  const edited = (removed: number, added: (place: number) => string[]): string[] =>
+    places.flatMap((place) => added(place).map((text) => word.slice(0, place) + text + word.slice(place + removed)));
+  const changed = (letters: string[]): string[] => (word.length > 4 ? edited(1, () => letters) : []);
+  const spellings = [
+    ...edited(2, (place) => [word.charAt(place + 1) + word.charAt(place)]),
+    ...changed([""]),
+    ...edited(0, (place) => [word.charAt(place)]),
+    ...edited(0, () => VOWELS),
+    ...changed(VOWELS),
+    ...edited(0, () => LETTERS),
+    ...changed(LETTERS),
+  ];
+  const found = [...new Set(spellings)].flatMap(termOf);
+  return [...new Set([...found.filter((term) => isEnglish(term) || inGlossary(term)), ...found])];
 }
 
 /** "healthcheck" as two stored words, or "ab1234567" as up to three. */

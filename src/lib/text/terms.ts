@@ -49,7 +49,8 @@ export function termOf(word: string): string[] {
 // It is emptied when full, since keeping the order of use would cost more than the stemming that it saves.
 const cache = new Map<string, string[]>();
 
-function termsOfWord(word: string): string[] {
+/** As `terms`, for one word in a script that has spaces. */
+export function termsOfWord(word: string): string[] {
   let found = cache.get(word);
   if (!found) {
     const parts = /^[A-Z]?[a-z\d]+$/.test(word) ? [word] : word.replace(CONTRACTION, "").split(HUMP);

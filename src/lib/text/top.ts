@@ -1,5 +1,5 @@
 /** How many times `limit` items are tried, best first, before `admits` is asked about the others. */
-const FIRST_TRIED = [5, 25];
+const FIRST_TRIED = [3, 25];
 
 function highest<Item>(
   items: Item[],
@@ -21,13 +21,15 @@ function highest<Item>(
 
 /**
  * The `limit` items that score highest, best first and equals in their given order, without sorting all the rest.
- * `admits` may be slow: it is asked only about items that could still be among them.
+ * `admits` may be slow: it is asked only about items that could still be among them. Where it turns most away,
+ * `enough` of them will do.
  */
 export function topOf<Item>(
   items: Item[],
   limit: number,
   scoreOf: (item: Item) => number,
   admits?: (item: Item) => boolean,
+  enough = limit,
 ): Item[] {
   if (!admits) return highest(items, limit, scoreOf);
   const admitted: Item[] = [];
@@ -37,7 +39,7 @@ export function topOf<Item>(
       if (admits(item) && admitted.push(item) === limit) return admitted;
     }
     tried = times * limit;
-    if (tried >= items.length) return admitted;
+    if (tried >= items.length || admitted.length >= enough) return admitted;
   }
   return highest(items, limit, scoreOf, admits);
 }

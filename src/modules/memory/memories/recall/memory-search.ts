@@ -30,8 +30,8 @@ interface Filter {
   history?: boolean;
 }
 
-/** After this many rejections a filter is taken to be narrow, and all its matches are listed in one query. */
-const MAX_REJECTIONS = 500;
+/** A filter is narrow once it has let under a twentieth of a hundred through. All its matches are then listed in one query. */
+const NARROW = { asked: 100, share: 0.05 };
 const MAX_LISTED = 25_000;
 
 // The kinds are always named, since they come before the time in the index.
@@ -52,14 +52,16 @@ function filterPredicate(db: Database, filter: Filter): ((seq: number) => boolea
   const all = `SELECT json_group_array(seq) AS seqs FROM (SELECT seq FROM memories WHERE ${WITHIN} LIMIT ${MAX_LISTED})
     HAVING count(*) < ${MAX_LISTED}`;
   const answers = new Map<number, boolean>();
-  let rejections = 0;
+  let [acceptances, narrow] = [0, false];
   let listed: Set<number> | undefined;
   return (seq) => {
     const known = listed?.has(seq) ?? answers.get(seq);
     if (known !== undefined) return known;
     const accepted = db.get(one, seq, filter.kind ?? null, within[2], within[3]) !== undefined;
     answers.set(seq, accepted);
-    if (!accepted && ++rejections === MAX_REJECTIONS) {
+    acceptances += Number(accepted);
+    if (!narrow && answers.size >= NARROW.asked && acceptances < NARROW.share * answers.size) {
+      narrow = true;
       const few = db.get<{ seqs: string }>(all, ...within);
       listed = few && new Set(JSON.parse(few.seqs));
     }
@@ -133,6 +135,8 @@ export interface Recalled extends Overview {
 }
 
 const CANDIDATES = 200;
+/** Under a narrow filter candidates are costly to find, and this many for each result will do. */
+const ENOUGH_FOR_EACH = 3;
 /** A reply is weak when this many of its best all are. */
 const JUDGED = 5;
 /** A memory this like the query in meaning is no weak match, whatever its words. */
@@ -168,7 +172,7 @@ export class MemorySearch {
     const shelves = scopes.flatMap((scope) => [shelfOf(scope, false), ...(history ? [shelfOf(scope, true)] : [])]);
     const search = new IndexSearch(memoryIndex(db), shelves, query.emphasis, query.wording);
     const candidates = loadCandidates(db, search, [
-      ...search.candidates(Math.max(CANDIDATES, limit), accepts),
+      ...search.candidates(Math.max(CANDIDATES, limit), accepts, ENOUGH_FOR_EACH * limit),
       ...periods.flatMap((period) => savedDuring(db, filter, period, CANDIDATES / 2)),
       ...(similarity?.nearest(scopes, accepts) ?? []),
     ]);
