@@ -180,6 +180,7 @@ export function createHub(bare: Host): Hub {
   });
   toolRegistry.setWorkflows(workflows.addTools);
   memory.forgetting.listen(workflows.eraseRunsQuoting);
+  security.users.disabling.listen(workflows.cancelRunsOf);
   const connectors = createConnectors(services, { toolRegistry, security, workflows });
   const casework = createCasework(services, { toolRegistry, security, discovery, memory, workflows, connectors });
   const admin = createAdmin(services, {

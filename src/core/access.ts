@@ -2,14 +2,8 @@ import { matchesAny } from "../lib/glob.ts";
 import type { Caller } from "./caller.ts";
 import type { ServerEntry } from "./config/schema.ts";
 import { SpineError } from "./errors.ts";
-import { isReadOnly, namesOf, type Tool, usesHubAccount } from "./tool/tool.ts";
-
-/** Whether the user's groups have the tool. Everyone has those of Spine's tools that reach only their own data. */
-export function isGranted({ granted }: Pick<Caller, "granted">, tool: Tool): boolean {
-  if (!granted || !(tool.upstream || usesHubAccount(tool))) return true;
-  // A server's tool counts under its server's name alone, so that no server can pass for another.
-  return matchesAny(granted(), tool.upstream ? `${tool.upstream.server}__${tool.upstream.name}` : tool.name);
-}
+import { hasTool, hasWholeServer } from "./group-access.ts";
+import { isReadOnly, namesOf, type Tool } from "./tool/tool.ts";
 
 /** Why this caller may not use the tool, or `undefined` when it may. */
 function refusal(caller: Caller, tool: Tool): string | undefined {
@@ -20,7 +14,7 @@ function refusal(caller: Caller, tool: Tool): string | undefined {
   if (caller.access === "read" && !isReadOnly(tool)) return "is not read-only, and this token may only read";
   const { tools } = caller;
   if (tools && !namesOf(tool).some((name) => matchesAny(tools, name))) return "is not among this token's tools";
-  if (!isGranted(caller, tool)) return "is not among the tools of your groups. The hub's owner can add it";
+  if (!hasTool(caller, tool)) return "is not among the tools of your groups. The hub's owner can add it";
   return undefined;
 }
 
@@ -29,8 +23,8 @@ export function mayUse(caller: Caller, tool: Tool): boolean {
 }
 
 /** Whether a caller may act on a server as a whole, which one limited to some of its tools may not. */
-export function mayUseServer({ tools, granted }: Caller, server: string): boolean {
-  return [tools, granted?.()].every((globs) => !globs || matchesAny(globs, `${server}__*`));
+export function mayUseServer(caller: Caller, server: string): boolean {
+  return hasWholeServer(caller, server) && (!caller.tools || matchesAny(caller.tools, `${server}__*`));
 }
 
 /** Whose instance, listing and pins of a server a caller gets. A shared server's are nobody's. */

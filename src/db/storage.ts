@@ -52,6 +52,11 @@ export interface Storage {
   blobs?: string;
   /** Runs in the restore's transaction, and returns what the person has to know or do. */
   afterRestore?(context: RestoreContext): string[];
+  /**
+   * Erases some of a user's rows in tables that have no `user` column, such as a text index, and returns true while
+   * there are more. Each table that has that column is cleared of the user afterwards.
+   */
+  eraseUser?(db: Database, user: string): unknown;
   /** The projects that have data here, and the folders in which they were worked on. */
   projects?(db: Reader): { names: string[]; folders: string[] };
   /** Files a project's rows under a new name. It returns true if some stay, because the new name has its own. */

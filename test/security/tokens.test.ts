@@ -22,7 +22,11 @@ test("a token is printed alone, stored as a hash, listed and revoked", async () 
     "30d",
   ];
   const created = await spine(scratch, ["token", "create", "laptop", ...flags]);
-  expect(created).toMatchObject({ code: 0, stdout: expect.stringMatching(/^spine_[\w-]{43}\n$/), stderr: "" });
+  expect(created).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^spine_[\w-]{43}\n$/),
+    stderr: 'There was no user "ana", so one was added.\nNo tool matches "x".\n',
+  });
   expect(scratch.filesHolding(created.stdout.trim())).toEqual([]);
 
   const list = async () => JSON.parse((await spine(scratch, ["token", "list", "--json"])).stdout).tokens;

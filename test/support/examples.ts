@@ -122,6 +122,7 @@ function setUps(call: Call, scratch: Scratch): Record<string, SetUp> {
       await ok("approval_answer", { id: (await waitingRun()).approval, decision: "always" });
       return { id: (await ok("grant_list")).grants[0].id };
     },
+    group_remove: ({ name }) => prepare("group_set", { name }),
     async identity_erase() {
       return { id: (await ok("identity_mint", { entity_type: "person", metadata: { name: "Example Agent" } })).id };
     },
@@ -168,6 +169,8 @@ function setUps(call: Call, scratch: Scratch): Record<string, SetUp> {
       writeFileSync(join(folder, "boiler.txt"), "The boiler is ten years old.");
       return { source: folder };
     },
+    user_disable: ({ name }) => prepare("user_add", { name }),
+    user_erase: ({ name }) => prepare("user_add", { name }),
     async workflow_control() {
       return { run: (await waitingRun()).run };
     },
@@ -175,7 +178,15 @@ function setUps(call: Call, scratch: Scratch): Record<string, SetUp> {
 }
 
 /** The examples of these tools make what others name, such as case 2024-CV-0012. */
-const FIRST = ["case_create", "credential_provision", "identity_mint", "token_create", "workflow_save"];
+const FIRST = [
+  "case_create",
+  "credential_provision",
+  "group_set",
+  "identity_mint",
+  "token_create",
+  "user_add",
+  "workflow_save",
+];
 /** The examples of these tools remove what others name. */
 const LAST = ["credential_revoke", "secret_reset"];
 

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { ACCESS_LEVELS } from "../../core/caller.ts";
 import type { ServeFlags } from "./serve.ts";
 import type { CreateFlags, ListFlags } from "./tokens.ts";
+import { addGroupCommands, addUserCommands, words } from "./user-commands.ts";
 
 const LOOPBACK = "127.0.0.1";
 
@@ -13,11 +14,8 @@ function addTokenCommands(program: Command): void {
     .description("make a token, and print it this once")
     .argument("<name>", "what it is for")
     .addOption(scope.choices(ACCESS_LEVELS).default("call"))
-    .option("--user <name>", "whose data it reaches (default: the home's owner)")
-    .option("--tools <glob>", "only these tools; repeat it or use commas", (globs: string, all: string[] = []) => [
-      ...all,
-      ...globs.split(/[\s,]+/).filter(Boolean),
-    ])
+    .option("--user <name>", "whose data it opens (a terminal asks; in a script the default is yourself)")
+    .option("--tools <glob>", "only these tools; repeat it or use commas", words)
     .option("--expires <time>", "such as 12h, 30d or 2030-01-31 (default: never)")
     .action(async (name: string, flags: CreateFlags) => (await import("./tokens.ts")).createToken(name, flags));
   token
@@ -46,5 +44,7 @@ export function addNetworkCommands(program: Command): void {
     .option("--host <address>", "0.0.0.0 lets other machines in", (host) => host.trim() || LOOPBACK, LOOPBACK)
     .option("--no-auth", "ask for no token; only on loopback, for testing")
     .action(async (flags: ServeFlags) => (await import("./serve.ts")).serve(flags));
+  addUserCommands(program);
+  addGroupCommands(program);
   addTokenCommands(program);
 }

@@ -28,6 +28,7 @@ export async function setSecret(name: string, { type, target, user }: SecretFlag
     stored.target && `A model can lease it as ${stored.credential_type} for "${stored.target}".`,
   ];
   print([`Stored ${name}.`, ...uses.filter(Boolean)].join(" "));
+  for (const warning of (stored.warnings ?? []) as string[]) warn(warning);
   if (!isRedactable(value)) warn("It is too short or too common to tell from ordinary text, so it is not redacted.");
 }
 

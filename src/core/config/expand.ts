@@ -5,12 +5,12 @@ export interface Variables {
   env: Readonly<Record<string, string | undefined>>;
   homeFolder?: string;
   workspaceFolder?: string;
-  /** Gives the value of a whole reference: `${secret:NAME}` or `op://vault/item/field`. */
+  /** Gives the value of a whole reference: `${secret:NAME}`, `${user-secret:NAME}` or `op://vault/item/field`. */
   secret(reference: string): string;
 }
 
-const REFERENCE = /^~(?=$|[\\/])|^op:\/\/.+$|\$\{([^{}]+|[\w:]+:-(?:[^{}]|\$\{secret:[^{}]+\})+)\}/g;
-const SECRET = /\$\{secret:[^{}]+\}/g;
+const REFERENCE = /^~(?=$|[\\/])|^op:\/\/.+$|\$\{([^{}]+|[\w:]+:-(?:[^{}]|\$\{(?:user-)?secret:[^{}]+\})+)\}/g;
+const SECRET = /\$\{(?:user-)?secret:[^{}]+\}/g;
 // Not `$$` or a backslash: passwords, shell scripts and Windows paths are pasted with those in them.
 const LITERAL = /\$\{literal:(?!-)([^{}]+)\}/g;
 const VARIABLE = /^(?:env:)?([A-Za-z_][\w.()]*)(?::-(.*))?$/s;
@@ -63,7 +63,7 @@ function unset(what: string, hint: string): never {
 
 function resolve(whole: string, inner: string | undefined, variables: Variables): string {
   if (whole === "~" || inner === "userHome") return variables.homeFolder ?? unset(whole, "Write the full path.");
-  if (inner === undefined || inner.startsWith("secret:")) return variables.secret(whole);
+  if (inner === undefined || /^(user-)?secret:/.test(inner)) return variables.secret(whole);
   if (inner.startsWith("input:")) unset(whole, "Spine cannot ask for VS Code inputs. Put the value in the entry.");
   const [, name, fallback] = VARIABLE.exec(inner) ?? [];
   // Not a variable: an escape, or a shell script's own `${1}` or `${#list[@]}`.
@@ -91,9 +91,10 @@ export function expand<T>(value: T, variables: Variables): T {
   );
 }
 
-/** Where `${secret:NAME}` and `op://` references get their values. */
+/** Where references to secrets get their values. */
 export interface SecretSource {
-  resolve(reference: string): Promise<string>;
+  /** `user` is whose `${user-secret:NAME}` it is. Without one, such a reference is refused. */
+  resolve(reference: string, user?: string): Promise<string>;
 }
 
 /** Expands a value for use, secrets included. The result must be neither stored nor shown. */
@@ -101,9 +102,10 @@ export async function expandWithSecrets<T>(
   value: T,
   variables: Omit<Variables, "secret">,
   secrets: SecretSource,
+  user?: string,
 ): Promise<T> {
   const values = new Map<string, string>();
   expand(value, { ...variables, secret: (reference) => values.set(reference, "").get(reference) ?? "" });
-  for (const reference of values.keys()) values.set(reference, await secrets.resolve(reference));
+  for (const reference of values.keys()) values.set(reference, await secrets.resolve(reference, user));
   return expand(value, { ...variables, secret: (reference) => values.get(reference) ?? "" });
 }

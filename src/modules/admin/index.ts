@@ -1,5 +1,5 @@
 // Admin: what a person does to the hub itself. It holds the tools behind the dashboard (servers, config, statistics),
-// and export and restore.
+// export and restore, and the erasure of a user.
 
 import { messageOf } from "../../core/errors.ts";
 import type { Feature, Job, Lock, Services } from "../../core/feature.ts";
@@ -27,6 +27,8 @@ import { serverList } from "./tools/server-list.ts";
 import { serverRemove } from "./tools/server-remove.ts";
 import { serverRestart } from "./tools/server-restart.ts";
 import { serverSwitch } from "./tools/server-switch.ts";
+import { usageReport } from "./tools/usage-report.ts";
+import { userErase } from "./tools/user-erase.ts";
 
 export { withPostponedDeletes } from "./archive/archive-lock.ts";
 export type { ArchiveFeature } from "./archive/index.ts";
@@ -46,6 +48,7 @@ export {
 } from "./archive/records.ts";
 export type { Staged } from "./archive/stage-archive.ts";
 export type { ServerView } from "./parts.ts";
+export type { Usage } from "./tools/usage-report.ts";
 
 /** Keeps the tallies near the present, so that the dashboard has little to catch up on, and drops what none shows. */
 async function updateStatistics(host: Host, lock: Lock, signal: AbortSignal): Promise<void> {
@@ -75,6 +78,7 @@ function countPageRead({ db, log }: Host, id: string, chars: number): void {
 const TOOLS = [
   dashboardOpen,
   callStatistics,
+  usageReport,
   serverList,
   serverAdd,
   serverSwitch,
@@ -124,6 +128,8 @@ export function createAdmin(services: Services, ports: AdminModulePorts): AdminM
   ports.discovery.longResults.pageRead.listen((id, chars) => countPageRead(services.host, id, chars));
   ports.sessions.removingCalls.listen((session) => countBeforeRemoval(services.host, session));
   const adminTools = createAdminTools(services, { toolRegistry, chronicle, health, servers: upstream.control, vault });
-  const archive = createArchive({ ...services, chronicle, vault, blobs, migrations, storage });
-  return { features: [adminTools, archive], adminTools, archive };
+  const archiveParts = { ...services, chronicle, vault, blobs, migrations, storage };
+  const archive = createArchive(archiveParts);
+  const erasure = { tools: [userErase(archiveParts, ports.security.users)] };
+  return { features: [adminTools, archive, erasure], adminTools, archive };
 }

@@ -1,4 +1,5 @@
 import type { Storage } from "../../db/storage.ts";
+import { removeParts } from "./evidence/text-store.ts";
 
 export const caseworkStorage: Storage = {
   archived: [
@@ -13,4 +14,18 @@ export const caseworkStorage: Storage = {
   leftOut: { evidence_index_postings: "rebuilt from its documents" },
   rules: { evidence_blobs: { where: "sha256 IS NOT NULL" } },
   blobs: "SELECT key, sha256 FROM evidence_blobs",
+  eraseUser(db, user) {
+    const parts = db.all<{ id: number }>(
+      "SELECT id FROM evidence_text WHERE item IN (SELECT id FROM evidence WHERE user = ?) LIMIT 20",
+      user,
+    );
+    removeParts(db, parts);
+    if (parts.length > 0) return true;
+    db.run("DELETE FROM finance_sightings WHERE statement IN (SELECT n FROM finance_statements WHERE user = ?)", user);
+    db.run(
+      "UPDATE finance_statements SET case_user = NULL, case_id = NULL, evidence_id = NULL WHERE case_user = ?",
+      user,
+    );
+    return false;
+  },
 };

@@ -16,6 +16,8 @@ export const gatewayStorage: Storage = {
     wrapped_servers: "what one machine's clients start",
   },
   blobs: "SELECT blob AS key, NULL AS sha256 FROM cache_entries WHERE blob GLOB 'cache/*'",
+  // A listing's id is its server's key, its user, and perhaps a variant.
+  eraseUser: (db, user) => db.run("DELETE FROM upstream_catalogs WHERE instr(id || ':', ?)", `:${user}:`),
   renameProject: (db, from, to) =>
     db.run("UPDATE OR REPLACE wrapped_servers SET project = ? WHERE project = ?", to, from),
   // A cached result is filed under a hash of the path, where the next folder there would find it.

@@ -1,4 +1,5 @@
-import type { Caller } from "../../core/caller.ts";
+import { type Caller, OWNER } from "../../core/caller.ts";
+import type { SpineEvent } from "../../core/events.ts";
 import type { Feature, Services } from "../../core/feature.ts";
 import { processOf } from "../../core/host/host.ts";
 import { defersTools } from "../../core/known-clients.ts";
@@ -47,7 +48,7 @@ interface UpstreamFeature extends Feature {
   connected(caller: Caller, peer: Peer): void;
   rootsChanged(caller: Caller): void;
   /** Replaces the servers that were given a secret which has since changed. */
-  secretChanged(reference: string): void;
+  secretChanged(reference: string, user?: string): void;
 }
 
 export function createUpstream(services: Services, options: UpstreamOptions): UpstreamFeature {
@@ -86,6 +87,7 @@ export function createUpstream(services: Services, options: UpstreamOptions): Up
   const uriRouter = new ResourceUriRouter(reader, listings);
   const source = new UpstreamToolSource(clock, visibleServers, listings, pool, loader);
   const running: Cancel[] = [];
+  let followsGroups = false;
 
   function rediscover(): void {
     for (const { caller, peer } of connectedClients.values()) {
@@ -93,17 +95,35 @@ export function createUpstream(services: Services, options: UpstreamOptions): Up
     }
   }
 
-  function reconfigure(): void {
-    pool.reconfigure();
-    for (const { peer } of connectedClients.values()) {
+  function announceLists(user?: string): void {
+    for (const { caller, peer } of connectedClients.values()) {
+      if ((user ?? caller.user) !== caller.user) continue;
       for (const kind of ["tools", "prompts", "resources"] as const) announce(peer, kind);
     }
     rediscover();
   }
 
-  function secretChanged(reference: string): void {
+  function reconfigure(): void {
+    pool.reconfigure();
+    announceLists();
+  }
+
+  /** Begins with the first member's connection, so that a hub which has only its owner never polls for this. */
+  function followGroups(): void {
+    if (followsGroups) return;
+    followsGroups = true;
+    const regrouped = ({ type, user }: SpineEvent): void => {
+      if (type !== "group.changed" || user === OWNER) return;
+      pool.dropUngranted();
+      announceLists(user);
+    };
+    running.push(services.events.subscribe(regrouped, SECOND));
+  }
+
+  function secretChanged(reference: string, user?: string): void {
     const quoted = JSON.stringify(reference).slice(1, -1);
-    const holdsIt = ({ spec }: ServerInstance): boolean => JSON.stringify(spec.target).includes(quoted);
+    const holdsIt = (one: ServerInstance): boolean =>
+      (user ?? one.user) === one.user && JSON.stringify(one.spec.target).includes(quoted);
     // Another key may be another account, with other data.
     for (const { spec } of pool.all().filter(holdsIt)) contentChanged(spec);
     pool.retire(holdsIt);
@@ -118,7 +138,10 @@ export function createUpstream(services: Services, options: UpstreamOptions): Up
     single: new SingleServerRequestHandler(services.host, reader, listings, wrappedServers, secretConsent),
     control: new ServerControl(clock, visibleServers, pool, wrappedServers),
     jobs: [listings.expiry, wrappedServers.expiry],
-    connected: (caller, peer) => void connectedClients.set(caller.connection, { caller, peer }),
+    connected(caller, peer) {
+      connectedClients.set(caller.connection, { caller, peer });
+      if (caller.granted) followGroups();
+    },
     rootsChanged({ connection }) {
       for (const instance of pool.all()) if (instance.clients.members.has(connection)) instance.rootsChanged();
     },
@@ -130,7 +153,10 @@ export function createUpstream(services: Services, options: UpstreamOptions): Up
     start: () =>
       void running.push(
         host.config.onChange(reconfigure),
-        every(clock, SWEEP_EVERY, () => pool.sweep()),
+        every(clock, SWEEP_EVERY, () => {
+          pool.dropUngranted();
+          pool.sweep();
+        }),
       ),
     close() {
       for (const cancel of running) cancel();

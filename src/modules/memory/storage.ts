@@ -1,6 +1,7 @@
 import { isPath } from "../../core/caller.ts";
 import type { Database } from "../../core/host/database.ts";
 import { NEVER_DATA, type Storage } from "../../db/storage.ts";
+import { TextIndex } from "../../db/text-index/text-index.ts";
 
 export function hasMemoryScope(db: Database, name: string): boolean {
   return db.get("SELECT 1 FROM memory_scopes WHERE name = ?", name) !== undefined;
@@ -41,6 +42,13 @@ export const memoryStorage: Storage = {
     // What was deleted or left out here must not be taken in again after a restore.
     conversation_marks: { ...NEVER_DATA, keepOwn: () => "left_out" },
     conversation_pauses: { ...NEVER_DATA, keepOwn: () => "TRUE" },
+  },
+  eraseUser(db, user) {
+    const sql = `DELETE FROM memories WHERE seq IN (SELECT seq FROM memories
+      WHERE scope IN (SELECT id FROM memory_scopes WHERE user IN (?, '')) AND +user = ? LIMIT 500) RETURNING seq`;
+    const seqs = db.all<{ seq: number }>(sql, user, user).map(({ seq }) => seq);
+    new TextIndex(db, "memory_text").remove(seqs);
+    return seqs.length > 0;
   },
   projects(db) {
     const names = (sql: string): string[] => db.all<{ name: string }>(sql).map(({ name }) => name);

@@ -21,6 +21,7 @@ export type { ApprovalsFeature } from "./approvals/index.ts";
 export type { Decision } from "./approvals/request.ts";
 export type { ChronicleEntry } from "./chronicle/chain.ts";
 export type { Chronicle, ChronicleFeature } from "./chronicle/index.ts";
+export type { AuditEntry } from "./chronicle/oversight.ts";
 export type { Issuer, Order } from "./credentials/issuers.ts";
 export type { NeededCredential } from "./credentials/redeem.ts";
 export type { LoginsFeature } from "./logins/index.ts";
@@ -37,8 +38,12 @@ export {
 export { OAuthRecords } from "./tokens/oauth-records.ts";
 export { earliest, type Token } from "./tokens/token.ts";
 export type { ApprovalView } from "./tools/approval-list.ts";
+export type { GroupView } from "./tools/group-tools.ts";
 export type { Drift } from "./tools/pin-list.ts";
+export type { UserView } from "./tools/user-list.ts";
 export type { UsersFeature } from "./users/index.ts";
+export type { Invitation } from "./users/invitation.ts";
+export { forOwner, oneUser } from "./users/parts.ts";
 export type { OutsideIdentity } from "./users/user-store.ts";
 export { Cipher } from "./vault/cipher.ts";
 export type { VaultFeature } from "./vault/index.ts";
@@ -59,8 +64,8 @@ export interface SecurityModule {
   logins: LoginsFeature;
   credentials: ReturnType<typeof createCredentials>;
   rules: ToolRules;
-  /** Gives the reference of a secret whose value has changed. */
-  secretChanged: Hook<[reference: string]>;
+  /** Gives the reference of a secret whose value has changed, and for a `${user-secret:NAME}` whose it is. */
+  secretChanged: Hook<[reference: string, user?: string]>;
   /** Policy and pins need the names of the wrapped servers, which the gateway knows, and it is made later. */
   setWrappedServers(names: () => string[]): void;
 }
@@ -83,9 +88,9 @@ export function createSecurity(services: Services, toolRegistry: ToolRegistry): 
   const chronicle = createChronicle(services);
   const groups = new GroupStore(services, chronicle);
   const userStore = new UserStore(services, chronicle, groups);
-  const tokens = createTokens(services, { chronicle, users: userStore, groups });
-  const users = createUsers({ store: userStore, groups });
-  const vault = createVault(services, { chronicle, changed: secretChanged });
+  const tokens = createTokens(services, { chronicle, users: userStore, groups, toolRegistry });
+  const users = createUsers(services, { store: userStore, groups, tokens, toolRegistry });
+  const vault = createVault(services, { chronicle, changed: secretChanged, users: userStore });
   const approvals = createApprovals(services, {
     chronicle,
     vault,

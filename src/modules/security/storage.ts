@@ -88,6 +88,15 @@ export const securityStorage: Storage = {
     secrets: { omit: "value", keepOwn: (archiveHasSecrets) => (archiveHasSecrets ? SEALING_KEY : "TRUE") },
   },
   afterRestore: (context) => [...restoreSecrets(context), ...restoreTokens(context)],
+  eraseUser(db, user) {
+    db.run("DELETE FROM pins WHERE pin_set IN (SELECT id FROM pin_sets WHERE user = ?)", user);
+    // The OAuth library has the id of a grant's token in the keys of all that it keeps for the grant.
+    const sql =
+      "DELETE FROM oauth_records WHERE EXISTS (SELECT 1 FROM tokens WHERE user = ? AND kind = 'oauth' AND instr(key, id))";
+    db.run(sql, user);
+    db.run("DELETE FROM secrets WHERE user = ?", user);
+    db.run("UPDATE vault SET version = version + 1");
+  },
   renameProject: renamePinSets,
   // Grants follow only a folder that has moved. After a restore under a new name, the person is asked again.
   folderMoved(db, from, to) {

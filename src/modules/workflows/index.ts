@@ -12,7 +12,8 @@ import type { WorkflowPorts } from "./parts.ts";
 import { forgetInRuns, runExpiry } from "./runs/expiry.ts";
 import { guard } from "./runs/guard.ts";
 import { longCallStage } from "./runs/long-call-stage.ts";
-import { runsToTake, settingsOfUnfinished } from "./runs/run-table.ts";
+import { CANCELLED } from "./runs/run-journal.ts";
+import { cancelRunsOf, runsToTake, settingsOfUnfinished } from "./runs/run-table.ts";
 import { type RunShare, type WorkflowParts, WorkflowRunner } from "./runs/workflow-runner.ts";
 import type { Failure } from "./schemas.ts";
 import { analyzeTask } from "./tools/coordination-analyze-task.ts";
@@ -73,6 +74,8 @@ export interface WorkflowsFeature extends Feature {
    * progress.
    */
   eraseRunsQuoting(user: string | undefined, memoryIds: string[]): void;
+  /** Cancels a user's runs, inside the transaction in progress. Other processes notice as they do any cancellation. */
+  cancelRunsOf(user: string): void;
   /**
    * Call it before closing. A one-off command finishes its runs, and a long-lived process leaves them to the next one.
    */
@@ -131,6 +134,9 @@ export function createWorkflows(services: Services, ports: WorkflowPorts): Workf
       unfinished: () => settingsOfUnfinished(host.db),
     },
     eraseRunsQuoting: (user, memoryIds) => forgetInRuns(host.db, user, memoryIds),
+    cancelRunsOf(user) {
+      for (const id of cancelRunsOf(services, user)) runner.active.get(id)?.journal.stop(CANCELLED);
+    },
     start() {
       runner.start();
       stopTriggers = watchTriggers(parts);

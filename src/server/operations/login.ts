@@ -2,6 +2,7 @@ import { mayUse } from "../../core/access.ts";
 import { type Caller, OWNER } from "../../core/caller.ts";
 import { expandWithSecrets } from "../../core/config/expand.ts";
 import { SpineError } from "../../core/errors.ts";
+import { hasServer } from "../../core/group-access.ts";
 import { actingFor } from "../../core/oversight.ts";
 import type { Hub } from "../../hub.ts";
 import { didYouMean } from "../../lib/nearest.ts";
@@ -14,8 +15,8 @@ export interface LoginPlan {
   begin(redirectUrl: string): Promise<SignIn>;
 }
 
-function remoteServer({ services }: Hub, { project }: Caller, name: string): ServerSpec {
-  const specs = specsFor(services.host, project);
+function remoteServer({ services }: Hub, caller: Caller, name: string): ServerSpec {
+  const specs = specsFor(services.host, caller.project).filter((one) => hasServer(caller, one.name));
   const spec = specs.find((one) => one.name === name);
   if (!spec) {
     const names = specs.map((one) => one.name);
@@ -35,17 +36,18 @@ function remoteServer({ services }: Hub, { project }: Caller, name: string): Ser
 export async function planLogin(hub: Hub, caller: Caller, server: string, named?: string): Promise<LoginPlan> {
   // A new login replaces the old one.
   if (!mayUse(caller, hub.toolRegistry.requireBuiltIn("login_remove")))
-    throw new SpineError("denied", "Signing in to a server is for people, at the command line or with an admin token.");
+    throw new SpineError("denied", "Signing in to a server is for people, in the dashboard or at the command line.");
   const user = actingFor(caller, named);
+  if (user !== OWNER) hub.users.store.require(user);
   const { entry, target, variables } = remoteServer(hub, caller, server);
   if (entry.shared && user !== OWNER) {
     throw new SpineError("validation", `"${server}" is shared, so everyone uses the owner's login.`, {
       hint: "Sign in as the owner, with no --user.",
     });
   }
-  const { oauth, ...expanded } = await expandWithSecrets({ ...target, oauth: entry.oauth }, variables, hub.vault);
+  const { oauth, ...expanded } = await expandWithSecrets({ ...target, oauth: entry.oauth }, variables, hub.vault, user);
   return {
     callbackPort: oauth?.callbackPort,
-    begin: (redirectUrl) => hub.logins.begin({ ...endpointOf(expanded), server, user, oauth, redirectUrl }),
+    begin: (redirectUrl) => hub.logins.begin({ ...endpointOf(expanded), server, user, oauth, redirectUrl }, caller),
   };
 }

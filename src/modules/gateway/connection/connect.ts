@@ -1,6 +1,7 @@
 import { OWNER } from "../../../core/caller.ts";
 import { expandWithSecrets, type SecretSource } from "../../../core/config/expand.ts";
 import { sureKeysIn } from "../../../core/config/plain-keys.ts";
+import { isUserSecret } from "../../../core/config/user-secrets.ts";
 import { SpineError } from "../../../core/errors.ts";
 import type { Services } from "../../../core/feature.ts";
 import type { ChannelListener, ClientWindow, ServerProcess } from "../../../core/host/machine.ts";
@@ -69,10 +70,14 @@ export function endpointOf({ url = "", headers }: Target): Omit<Endpoint, "fetch
 }
 
 /** Fills in the target's secrets, and has the redactor hide them in whatever the server says. */
-async function withSecrets({ redactor }: Services, source: SecretSource, spec: ServerSpec): Promise<Target> {
+async function withSecrets(
+  { redactor }: Services,
+  source: SecretSource,
+  { spec, user }: ConnectRequest,
+): Promise<Target> {
   const resolve = async (reference: string): Promise<string> => {
-    const value = await source.resolve(reference);
-    redactor.given(value, ownNameOf(spec));
+    const value = await source.resolve(reference, spec.entry.shared ? undefined : user);
+    redactor.given(value, ownNameOf(spec), isUserSecret(reference) ? user : undefined);
     return value;
   };
   const target = await expandWithSecrets(spec.target, spec.variables, { resolve });
@@ -91,7 +96,7 @@ export async function connectToServer(
   // A `--server` connection first tries the revision that its client speaks.
   const knownEra = known?.era ?? (isModern(client.revision) ? undefined : "legacy");
   await ports.secrets.catchUp();
-  const target = await withSecrets(services, ports.secrets, spec);
+  const target = await withSecrets(services, ports.secrets, request);
 
   const attempt = async (open: OpenChannel, era: Profile["era"] | undefined): Promise<Connection> => {
     signal.throwIfAborted();

@@ -2,6 +2,7 @@ import { tenantOf } from "../../../core/access.ts";
 import type { Caller } from "../../../core/caller.ts";
 import type { LoadedConfig } from "../../../core/config/load.ts";
 import { SpineError } from "../../../core/errors.ts";
+import { hasServer } from "../../../core/group-access.ts";
 import type { RequestContext } from "../../../core/tool/call.ts";
 import { MINUTE } from "../../../lib/clock.ts";
 import { type InstanceDependencies, ServerInstance } from "./server-instance.ts";
@@ -106,6 +107,12 @@ export class ServerPool {
     if (this.#config === host.config.current()) return;
     this.#config = host.config.current();
     this.retire(({ spec, opener }) => !this.#isConfigured(spec, opener));
+  }
+
+  /** Stops the copies of servers that their users no longer have. */
+  dropUngranted(): void {
+    for (const instance of this.all())
+      if (instance.user !== undefined && !hasServer(instance.opener, instance.spec.name)) this.release(instance);
   }
 
   /** New requests get a new instance, and the old one stops once those in flight have ended. */

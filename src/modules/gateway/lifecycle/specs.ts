@@ -3,6 +3,7 @@ import { expand, NoProjectError, type Variables } from "../../../core/config/exp
 import { describeProblem } from "../../../core/config/load.ts";
 import { projectKeys } from "../../../core/config/projects.ts";
 import type { ServerEntry } from "../../../core/config/schema.ts";
+import { checkUserSecrets } from "../../../core/config/user-secrets.ts";
 import { holdsOnlyOptions } from "../../../core/config/wrapped.ts";
 import { SpineError, toSpineError } from "../../../core/errors.ts";
 import type { Host } from "../../../core/host/host.ts";
@@ -101,6 +102,7 @@ function resolve(host: Host, name: string, entry: ServerEntry, project: Project 
   const target = { type, command, args, env, cwd, url, headers, openapi, auth };
   const variables = { env: host.env, homeFolder: host.machine?.homeFolder, workspaceFolder: project?.folder };
   try {
+    checkUserSecrets(entry);
     const expanded = expand(target, { ...variables, secret: (reference) => reference });
     checkUsable(host, expanded);
     return { name, entry, target, variables, key: sha256(canonicalJson([name, expanded])).slice(0, 32) };

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { type Caller, OWNER } from "../../../core/caller.ts";
 import type { LoadedConfig } from "../../../core/config/load.ts";
+import { hasServer } from "../../../core/group-access.ts";
 import type { Host } from "../../../core/host/host.ts";
 import { ownsMachine } from "../../../core/oversight.ts";
 import type { SingleServer } from "../../../core/single-server.ts";
@@ -96,15 +97,17 @@ export class VisibleServers {
   }
 
   #view(caller: Caller, wantsWrapped = caller.person): View {
-    const { user, project, token, client, server } = caller;
+    const { user, project, token, client, server, granted } = caller;
     // Wrapped servers run with the owner's own variables, so only the owner may see them.
     const withWrapped = wantsWrapped && !server && user === OWNER && (!token || ownsMachine(caller));
-    const key = server ?? `${user}\n${project?.id}\n${project?.folder}${withWrapped ? `\n${client}` : ""}`;
+    const key = server ?? [user, project?.id, project?.folder, withWrapped && client, granted?.()].join("\n");
     const config = this.host.config.current();
     const wrapped = withWrapped ? this.wrappedServers.version() : undefined;
     let view = this.#views.get(key);
     if (view?.config !== config || view.wrapped !== wrapped) {
-      const specs = server ? [this.#single(caller, server)] : specsFor(this.host, project);
+      const specs = server
+        ? [this.#single(caller, server)]
+        : specsFor(this.host, project).filter(({ name }) => hasServer(caller, name));
       const taken = specs.map(({ name }) => name);
       if (withWrapped) specs.push(...this.wrappedServers.inProject(caller, taken));
       view = { config, wrapped, specs };

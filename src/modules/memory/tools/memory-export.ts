@@ -29,6 +29,7 @@ export function memoryExport(db: Database): Tool {
     group: "memory",
     effect: "read",
     admin: true,
+    forMembers: true,
     history: "none",
     input: z.object({
       scope: label.describe("Default: the project, else global"),

@@ -68,6 +68,7 @@ export function memoryList(db: Database, recall: Recall): Tool {
     group: "memory",
     effect: "read",
     admin: true,
+    forMembers: true,
     history: "none",
     input,
     output: page.extend({

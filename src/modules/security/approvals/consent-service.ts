@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
-import type { Caller } from "../../../core/caller.ts";
+import { type Caller, OWNER } from "../../../core/caller.ts";
 import { messageOf, SpineError } from "../../../core/errors.ts";
 import type { Services } from "../../../core/feature.ts";
 import type { Host } from "../../../core/host/host.ts";
 import type { Peer } from "../../../core/mcp.ts";
-import { isLocalClient } from "../../../core/oversight.ts";
+import { isLocalClient, requireOwner } from "../../../core/oversight.ts";
 import type { RequestContext } from "../../../core/tool/call.ts";
 import { SECOND, unlessAborted, within } from "../../../lib/clock.ts";
 import { newId } from "../../../lib/ids.ts";
@@ -20,6 +20,7 @@ import {
   consentContextOf,
   type Decision,
   fingerprintOf,
+  SHARED_PIN,
 } from "./request.ts";
 
 function refusal({ summary }: ConsentContext, approval: string): SpineError {
@@ -59,6 +60,7 @@ export class ConsentService {
   answer(id: string, decision: Decision, person: Caller): Approval {
     return this.services.host.db.transaction(() => {
       const approval = this.queue.waiting(id, person);
+      if (decision !== "deny" && approval.subject.startsWith(SHARED_PIN)) requireOwner(person);
       if (!choicesUpTo(approval.widest).includes(decision)) {
         const widest = approval.widest === "once" ? "once" : "once or for the session";
         throw new SpineError("validation", `${id} can be allowed only ${widest}.`, {
@@ -173,11 +175,13 @@ export class ApprovalNotifier {
   async announce({ summary }: ConsentContext, approval: string, caller: Caller): Promise<SpineError> {
     const opened =
       isLocalClient(caller) && (await within(this.host.clock, OPEN_TIMEOUT_MS, this.#show(approval, caller)));
-    const step = opened
+    const { publicUrl } = this.host.config.current().config.serve;
+    const asMember = `Ask the user to answer on the Approvals page of the hub's dashboard${publicUrl ? `, at ${publicUrl}` : ""}.`;
+    const asOwner = opened
       ? `Spine has opened its approvals page in the user's browser (dashboard_open shows it again). Ask them to answer there, or with \`spine approve ${approval}\`.`
       : `Ask the user to answer on Spine's dashboard (dashboard_open, page "approvals"), or to read it with \`spine approvals\` and run \`spine approve ${approval}\`.`;
     return new SpineError("approval_required", `This needs the user's approval: ${summary}`, {
-      hint: `${step} Then make exactly the same call again.`,
+      hint: `${caller.user === OWNER ? asOwner : asMember} Then make exactly the same call again.`,
       details: { approval, ...(opened && { dashboard_opened: true }) },
     });
   }

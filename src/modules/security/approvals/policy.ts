@@ -67,7 +67,7 @@ export function policyStage(
     const { user, client } = caller;
     const type = "policy.denied";
     const data = { tool: tool.name, rule, client, session: report.session };
-    if (chronicle.note({ user, type, data })) events.publish(type, data, user);
+    if (chronicle.note({ user, type, data, by: caller })) events.publish(type, data, user);
     return new SpineError("denied", withReason(`${tool.name} is denied by the policy rule "${rule}".`, reason), {
       hint: `Only the user can change that, in ${caller.platform === "web" ? "the hub's config" : host.config.location}.`,
       details: { rule },

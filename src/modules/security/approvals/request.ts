@@ -13,6 +13,9 @@ export type Scope = (typeof SCOPES)[number];
 export const DECISIONS = [...SCOPES, "deny"] as const;
 export type Decision = (typeof DECISIONS)[number];
 
+/** Begins the subject of a change to a shared server's tool. Accepting one affects everyone, so it is the owner's to do. */
+export const SHARED_PIN = "pin:shared:";
+
 export interface ConsentRequest {
   /** What a session or lasting grant covers, such as `tool:files__write_file` or `credential:ID:api-call`. */
   subject: string;

@@ -121,7 +121,7 @@ export function errorStage(limitedLog: RateLimitedLog): Stage {
     const audited = details?.approval !== undefined || details?.rule !== undefined;
     if (passedOn || cancelled || audited) return;
     const data = { tool: tool.name, error: type, call: id, session: report.session, attempts: report.attempts };
-    limitedLog.add({ user: caller.user, type: "spine.error", data });
+    limitedLog.add({ user: caller.user, type: "spine.error", data, by: caller });
   }
 
   return async (call, next) => {

@@ -3,6 +3,7 @@
 import type { Feature, Services } from "../../../core/feature.ts";
 import type { CallContext } from "../../../core/tool/call.ts";
 import type { Stage } from "../../../pipeline/stage.ts";
+import { auditQuery } from "../tools/audit-query.ts";
 import { chronicleLog } from "../tools/chronicle-log.ts";
 import { chronicleQuery } from "../tools/chronicle-query.ts";
 import { chronicleVerify } from "../tools/chronicle-verify.ts";
@@ -71,7 +72,7 @@ export function createChronicle(services: Services): ChronicleFeature {
   const { host } = services;
   const limitedLog = new RateLimitedLog(services);
   return {
-    tools: [chronicleLog(services), chronicleQuery(host), chronicleVerify(host)],
+    tools: [chronicleLog(services), chronicleQuery(host), chronicleVerify(host), auditQuery(host)],
     append: (entry) => append(services, entry, "spine"),
     note: (entry) => limitedLog.add(entry),
     query: (user, filter) => query(host, user, filter),

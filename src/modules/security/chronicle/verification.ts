@@ -1,5 +1,7 @@
+import { OWNER } from "../../../core/caller.ts";
 import type { Database } from "../../../core/host/database.ts";
 import { type Host, yieldToEventLoop } from "../../../core/host/host.ts";
+import { ownsMachine } from "../../../core/oversight.ts";
 import type { CallContext } from "../../../core/tool/call.ts";
 import { sha256 } from "../../../lib/ids.ts";
 import { isObject, tryParseJson } from "../../../lib/json/json.ts";
@@ -84,6 +86,25 @@ export async function verify(host: Host, user: string, context: CallContext, not
     ? "No entry has the hash given as head: the chronicle was rewritten or cut short since it was noted."
     : "The chain is sound in itself, but head is not a whole hash, which has 64 hexadecimal digits.";
   return { ok: false, ...state, first_bad: null, problem };
+}
+
+/** Checks the caller's chain and, for the owner as an admin, everyone's. The first fault that it finds is the verdict. */
+export async function verifyFor(
+  host: Host,
+  context: CallContext,
+  noted?: string,
+): Promise<Verification & { chains?: (Verification & { user: string })[] }> {
+  const { caller } = context;
+  const own = await verify(host, caller.user, context, noted);
+  // A chain whose recorded end is gone still has entries, and one whose entries are gone still has its end.
+  const sql = "SELECT user FROM chronicle_heads UNION SELECT user FROM chronicle ORDER BY user";
+  const others = ownsMachine(caller) ? host.db.all<{ user: string }>(sql).filter(({ user }) => user !== OWNER) : [];
+  if (others.length === 0) return own;
+  const chains = [{ user: OWNER, ...own }];
+  for (const { user } of others) chains.push({ user, ...(await verify(host, user, context)) });
+  const bad = own.ok ? chains.find(({ ok }) => !ok) : undefined;
+  const fault = bad && { ok: false, first_bad: bad.first_bad, problem: `In the chain of ${bad.user}: ${bad.problem}` };
+  return { ...own, ...fault, chains };
 }
 
 /** An extract begins with the hash that it follows, and ends with the head. docs/chronicle.md gives the method. */

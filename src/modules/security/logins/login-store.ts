@@ -2,6 +2,7 @@ import type { Services } from "../../../core/feature.ts";
 import { acquireLock } from "../../../db/locks.ts";
 import { MINUTE, sleep } from "../../../lib/clock.ts";
 import type { JsonObject } from "../../../lib/json/json.ts";
+import type { Actor } from "../chronicle/chain.ts";
 import type { Chronicle } from "../chronicle/index.ts";
 import type { Address, Secret } from "../vault/secret.ts";
 import type { SecretStore } from "../vault/secret-store.ts";
@@ -43,8 +44,8 @@ export class LoginStore {
     return held;
   }
 
-  async save(account: Account, login: Login): Promise<void> {
-    await this.store.write((put) => this.#note("created", put(addressOf(account), JSON.stringify(login))));
+  async save(account: Account, login: Login, by?: Actor): Promise<void> {
+    await this.store.write((put) => this.#note("created", put(addressOf(account), JSON.stringify(login)), by));
   }
 
   /** Returns the login that replaces `stale`, whichever process refreshes it. */
@@ -56,12 +57,12 @@ export class LoginStore {
     return renewing;
   }
 
-  remove(row: Secret): void {
+  remove(row: Secret, by?: Actor): void {
     const { db } = this.services.host;
     db.transaction(() => {
       this.store.remove(row);
       this.wanted.forget(row);
-      this.#note("removed", row);
+      this.#note("removed", row, by);
     });
     this.#opened.delete(row.id);
     db.scrub();
@@ -101,14 +102,14 @@ export class LoginStore {
       if (now?.id !== row.id || now.updatedAt !== row.updatedAt) return;
       if (!("ended" in outcome)) return void put(row, JSON.stringify(outcome));
       this.store.revoke(row);
-      this.#note("ended", row, { answer: outcome.ended });
+      this.#note("ended", row, undefined, { answer: outcome.ended });
     });
   }
 
-  #note(what: string, row: Secret, more?: JsonObject): void {
+  #note(what: string, row: Secret, by?: Actor, more?: JsonObject): void {
     const type = `login.${what}`;
     const data = { server: serverOf(row), ...more };
-    this.chronicle.append({ user: row.user, type, entity: row.id, data });
+    this.chronicle.append({ user: row.user, type, entity: row.id, data, by });
     this.services.events.publish(type, data, row.user);
   }
 }

@@ -12,6 +12,7 @@ import { sha256 } from "../../../lib/ids.ts";
 import type { JsonObject } from "../../../lib/json/json.ts";
 import type { Stage } from "../../../pipeline/stage.ts";
 import type { ApprovalsFeature } from "../approvals/index.ts";
+import { SHARED_PIN } from "../approvals/request.ts";
 import type { Chronicle } from "../chronicle/index.ts";
 import { pinApprove } from "../tools/pin-approve.ts";
 import { pinList } from "../tools/pin-list.ts";
@@ -118,7 +119,7 @@ interface PinStageParts {
 }
 
 export function subjectOf(set: PinSet, { latest }: Pin): string {
-  return `pin:${set.id}:${sha256(latest ?? "").slice(0, 32)}`;
+  return `${set.user === "" ? SHARED_PIN : "pin:"}${set.id}:${sha256(latest ?? "").slice(0, 32)}`;
 }
 
 export function pinStage({ pinStore, consent, requireSets, isHeld }: PinStageParts): Stage {

@@ -55,7 +55,7 @@ export function createTokens(services: Services, ports: TokenPorts): TokensFeatu
   const tokens = new TokenService(services, ports);
   return Object.assign(tokens, {
     tools: [
-      tokenCreate(host.clock, tokens),
+      tokenCreate(host, tokens, ports),
       tokenList(host),
       tokenRevoke(host, tokens),
       signInCode(host.clock, tokens),

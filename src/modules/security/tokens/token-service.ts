@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { OWNER } from "../../../core/caller.ts";
+import { type Caller, lastingToken, OWNER } from "../../../core/caller.ts";
 import { messageOf, SpineError } from "../../../core/errors.ts";
 import type { Services } from "../../../core/feature.ts";
 import { DAY, isoTime, MINUTE } from "../../../lib/clock.ts";
 import { newId, sha256 } from "../../../lib/ids.ts";
 import type { JsonObject } from "../../../lib/json/json.ts";
+import type { ToolRegistry } from "../../../pipeline/tool-registry.ts";
 import type { Actor } from "../chronicle/chain.ts";
 import type { Chronicle } from "../chronicle/index.ts";
 import type { GroupStore } from "../users/group-store.ts";
@@ -29,16 +30,20 @@ export interface TokenPorts {
   chronicle: Chronicle;
   users: UserStore;
   groups: GroupStore;
+  toolRegistry: ToolRegistry;
 }
 
 export interface MintedToken {
   id: string;
   token: string;
   expiresAt?: number;
+  tools?: readonly string[];
 }
 
 function refused(message: string): SpineError {
-  return new SpineError("auth", message, { hint: "`spine token create NAME`, run where the hub is, makes a new one." });
+  return new SpineError("auth", message, {
+    hint: "The hub's owner gives a colleague a new link with `spine user add NAME` or `spine user invite NAME`, and makes their own token with `spine token create NAME`.",
+  });
 }
 
 /** Issues and checks tokens. Every check reads the database, so a change made by any process holds at once. */
@@ -65,7 +70,7 @@ export class TokenService {
       const token = this.services.host.stamp?.(secret) ?? secret;
       insertToken(db, stored, sha256(token));
       this.#announce("token.created", stored, by, { scope: stored.access, tools: stored.tools });
-      return { id, token, expiresAt: stored.expiresAt };
+      return { id, token, expiresAt: stored.expiresAt, tools: stored.tools };
     });
   }
 
@@ -128,8 +133,16 @@ export class TokenService {
   }
 
   /** Makes a code that signs the user in once, as `signInMember` does. */
-  invite(user: string, expiresAt: number | undefined, by: Actor): MintedToken {
-    return this.mint({ kind: "invitation", name: "invitation", user, access: "call", expiresAt }, by);
+  invite(user: string, expiresAt: number | undefined, by: Caller): MintedToken {
+    const parent = this.limiting(by);
+    return this.mint({ kind: "invitation", name: "invitation", user, access: "call", expiresAt, parent }, by);
+  }
+
+  /** Returns the caller's token if it is limited, so that what it mints is limited too. A full token's outlive it. */
+  limiting(caller: Caller): string | undefined {
+    const id = lastingToken(caller);
+    const lasting = id === undefined ? undefined : this.require(id);
+    return lasting && (lasting.tools || lasting.expiresAt || lasting.parent) ? lasting.id : undefined;
   }
 
   /** Moves the end of an OAuth grant that is still in use, though never past that of the token that gave it. */

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Host } from "../../../core/host/host.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
-import { verify } from "../chronicle/verification.ts";
+import { verifyFor } from "../chronicle/verification.ts";
 
 export function chronicleVerify(host: Host): Tool {
   return defineTool({
@@ -19,8 +19,21 @@ export function chronicleVerify(host: Host): Tool {
       entries: z.int(),
       first_bad: z.string().nullable().describe("The id of the first entry that is wrong or missing"),
       problem: z.string().optional(),
+      chains: z
+        .array(
+          z.object({
+            user: z.string(),
+            ok: z.boolean(),
+            entries: z.int(),
+            head: z.string(),
+            first_bad: z.string().nullable(),
+            problem: z.string().optional(),
+          }),
+        )
+        .optional()
+        .describe("For the owner of a shared hub: each user's chain. All must be sound"),
     }),
     examples: [{}],
-    handler: ({ head }, context) => verify(host, context.caller.user, context, head),
+    handler: ({ head }, context) => verifyFor(host, context, head),
   });
 }

@@ -30,7 +30,7 @@ export function loginRemove(host: Host, store: SecretStore, loginStore: LoginSto
       const revoked = rows.map(async (row) => {
         // It is erased even when the key is missing or the issuer is down.
         const held = await loginStore.current(row).catch(() => undefined);
-        loginStore.remove(row);
+        loginStore.remove(row, caller);
         return held !== undefined && revokeGrant(host, held.login).catch(() => false);
       });
       return { revoked_at_issuer: (await Promise.all(revoked)).every(Boolean) };

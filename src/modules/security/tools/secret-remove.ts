@@ -17,6 +17,6 @@ export function secretRemove({ secretManager }: VaultParts): Tool {
     input: z.object({ name: secretName, user: secretOwner }),
     output: z.object({ id: z.string() }),
     examples: [{ name: "billing" }],
-    handler: (args, { caller }) => ({ id: secretManager.remove(args.name, actingFor(caller, args.user)).id }),
+    handler: (args, { caller }) => ({ id: secretManager.remove(args.name, actingFor(caller, args.user), caller).id }),
   });
 }

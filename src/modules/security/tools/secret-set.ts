@@ -3,10 +3,12 @@ import { credentialType } from "../../../core/credential-types.ts";
 import { actingFor } from "../../../core/oversight.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
+import { addedWarning, warnings } from "../users/warnings.ts";
+import { unusedWarning } from "../vault/own-secrets.ts";
 import { secretName, secretOwner, secretView } from "../vault/secret.ts";
 import type { VaultParts } from "../vault/secret-manager.ts";
 
-export function secretSet({ secretManager, store }: VaultParts): Tool {
+export function secretSet({ services, secretManager, store, users }: VaultParts): Tool {
   return defineTool({
     name: "secret_set",
     description: "Store or replace a secret. With a type or a target, a model can lease it.",
@@ -22,9 +24,13 @@ export function secretSet({ secretManager, store }: VaultParts): Tool {
       target: z.string().min(1).optional().describe("The server that may receive it. Default with a type: the name"),
       user: secretOwner,
     }),
-    output: secretView,
+    output: secretView.extend({ warnings }),
     examples: [{ name: "billing", value: "example-4f9c2e71b8", type: "api_key", target: "billing" }],
-    handler: async ({ name, value, ...details }, { caller }) =>
-      store.view(await secretManager.set(name, value, { ...details, user: actingFor(caller, details.user) })),
+    async handler({ name, value, ...details }, { caller }) {
+      const user = actingFor(caller, details.user);
+      const secret = await secretManager.set(name, value, { ...details, user, by: caller });
+      const notes = [users.add(user, caller) && addedWarning(user), unusedWarning(services.host, secret)];
+      return { ...store.view(secret), warnings: notes.filter((note) => typeof note === "string") };
+    },
   });
 }

@@ -67,15 +67,23 @@ export class GroupStore {
     return this.services.host.db.all<{ name: string }>(sql, user).map(({ name }) => name);
   }
 
+  /** The groups that the owner gave the user. */
+  assignedTo(user: string): string[] {
+    const sql = "SELECT group_name AS name FROM group_members WHERE user = ? AND NOT claimed ORDER BY name";
+    return this.services.host.db.all<{ name: string }>(sql, user).map(({ name }) => name);
+  }
+
   members(group: string): string[] {
     const sql = "SELECT DISTINCT user FROM group_members WHERE group_name = ? ORDER BY user";
     return this.services.host.db.all<{ user: string }>(sql, group).map(({ user }) => user);
   }
 
-  /** The globs of the tools that the user's groups have now. */
+  /** The globs of the tools that the user's groups have now. A user who is disabled has none. */
   granted(user: string): string[] {
     if (this.#granted.size === 0) queueMicrotask(() => this.#granted.clear());
-    const globs = this.#granted.get(user) ?? this.of(user).flatMap(globsOf);
+    const sql = `SELECT DISTINCT g.* FROM users u JOIN group_members m ON m.user = u.name
+      JOIN user_groups g ON g.name = m.group_name WHERE u.name = ? AND disabled_at IS NULL ORDER BY g.name`;
+    const globs = this.#granted.get(user) ?? this.services.host.db.all<Row>(sql, user).map(fromRow).flatMap(globsOf);
     this.#granted.set(user, globs);
     return globs;
   }
@@ -91,7 +99,7 @@ export class GroupStore {
         JSON.stringify(tools),
       );
       this.chronicle.append({ user: OWNER, type, entity: name, data: { servers, tools }, by });
-      this.#announce(this.members(name));
+      this.announce(this.members(name));
     });
   }
 
@@ -103,7 +111,7 @@ export class GroupStore {
       db.run("DELETE FROM user_groups WHERE name = ?", name);
       db.run("DELETE FROM group_members WHERE group_name = ? AND NOT claimed", name);
       this.chronicle.append({ user: OWNER, type: "group.removed", entity: name, by });
-      this.#announce(members);
+      this.announce(members);
       return members;
     });
   }
@@ -129,12 +137,12 @@ export class GroupStore {
       const left = before.filter((name) => !groups.includes(name));
       if (joined.length + left.length === 0) return;
       this.chronicle.append({ user, type: "user.regrouped", entity: user, data: { joined, left }, by });
-      this.#announce([user]);
+      this.announce([user]);
     });
   }
 
   /** Connected clients hear of it, and list their tools again. */
-  #announce(users: string[]): void {
+  announce(users: string[]): void {
     this.#granted.clear();
     for (const user of new Set([OWNER, ...users])) this.services.events.publish("group.changed", {}, user);
   }

@@ -1,25 +1,48 @@
 // Users are the people who share a hub, and groups say which servers and tools they have.
 
-import { OWNER } from "../../../core/caller.ts";
-import type { Feature } from "../../../core/feature.ts";
+import { type Caller, OWNER } from "../../../core/caller.ts";
+import type { Feature, Services } from "../../../core/feature.ts";
+import { createHook } from "../../../lib/hook.ts";
 import type { Stage } from "../../../pipeline/stage.ts";
-import type { GroupStore } from "./group-store.ts";
-import type { UserStore } from "./user-store.ts";
+import type { ToolRegistry } from "../../../pipeline/tool-registry.ts";
+import { groupList, groupRemove, groupSet } from "../tools/group-tools.ts";
+import { userAdd } from "../tools/user-add.ts";
+import { userInvite } from "../tools/user-invite.ts";
+import { userList } from "../tools/user-list.ts";
+import { userRegroup } from "../tools/user-regroup.ts";
+import { userDisable, userEnable } from "../tools/user-switch.ts";
+import { disable } from "./disable.ts";
+import type { UserParts } from "./parts.ts";
+import { GlobChecker } from "./warnings.ts";
 
-export interface UsersFeature extends Feature {
-  store: UserStore;
-  groups: GroupStore;
+export interface UsersFeature extends Feature, Pick<UserParts, "store" | "groups" | "disabling"> {
   /** Refuses a disabled user's call, and holds any other to the groups that its user has now. */
   stage: Stage;
+  disable(name: string, by: Caller): void;
 }
 
-export function createUsers({ store, groups }: Pick<UsersFeature, "store" | "groups">): UsersFeature {
+type UserPorts = Pick<UserParts, "store" | "groups" | "tokens"> & { toolRegistry: ToolRegistry };
+
+const TOOLS = [userAdd, userInvite, userList, userRegroup, userDisable, userEnable, groupSet, groupList, groupRemove];
+
+export function createUsers(services: Services, { toolRegistry, ...ports }: UserPorts): UsersFeature {
+  const { store, groups } = ports;
+  const globs = new GlobChecker(services.host, toolRegistry);
+  const parts: UserParts = { ...services, ...ports, globs, disabling: createHook() };
   // A run's caller was stored when it began, and may depend on no token.
   const stage: Stage = (call, next) => {
     const { user } = call.caller;
-    if (user === OWNER || !store.find(user)) return next(call);
-    store.requireEnabled(user);
+    const found = user === OWNER ? undefined : store.find(user);
+    if (!found) return next(call);
+    if (found.disabledAt !== null) store.requireEnabled(user);
     return next({ ...call, caller: { ...call.caller, granted: () => groups.granted(user) } });
   };
-  return { store, groups, stage };
+  return {
+    tools: TOOLS.map((tool) => tool(parts)),
+    store,
+    groups,
+    stage,
+    disabling: parts.disabling,
+    disable: (name, by) => void disable(parts, name, by),
+  };
 }

@@ -17,3 +17,5 @@ export const groupName = z
   .string()
   .overwrite(folded)
   .refine((name) => /^[^\p{C},]{1,200}$/u.test(name), "A group's name is one line without a comma");
+
+export const globList = z.array(z.string().trim().min(1).max(200)).max(200);

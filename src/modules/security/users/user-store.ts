@@ -88,6 +88,10 @@ export class UserStore {
     });
   }
 
+  remove(name: string): void {
+    this.services.host.db.run("DELETE FROM users WHERE name = ?", name);
+  }
+
   /** The identity providers through which the user has signed in. */
   issuersOf(name: string): string[] {
     const sql = "SELECT issuer FROM user_identities WHERE user = ?";

@@ -1,4 +1,4 @@
-// The vault stores secrets encrypted, and resolves the config's resolver to them and to 1Password.
+// The vault stores secrets encrypted, and resolves the config's references to them and to 1Password.
 
 import { Buffer } from "node:buffer";
 import { OWNER } from "../../../core/caller.ts";
@@ -16,6 +16,7 @@ import { secretRemove } from "../tools/secret-remove.ts";
 import { secretReset } from "../tools/secret-reset.ts";
 import { secretRotateKey } from "../tools/secret-rotate-key.ts";
 import { secretSet } from "../tools/secret-set.ts";
+import type { UserStore } from "../users/user-store.ts";
 import { Cipher, randomKeyText } from "./cipher.ts";
 import type { OnePasswordCache } from "./one-password.ts";
 import type { Address } from "./secret.ts";
@@ -52,7 +53,8 @@ async function unseal(store: SecretStore, sealed: string): Promise<string> {
 interface VaultPorts {
   chronicle: Chronicle;
   /** Restarts the servers of this process whose entry holds the reference. */
-  changed(reference: string): void;
+  changed(reference: string, user?: string): void;
+  users: UserStore;
 }
 
 export interface VaultFeature extends Feature, SecretSource {
@@ -75,14 +77,14 @@ export interface VaultFeature extends Feature, SecretSource {
   key(): Pick<KeyRecord, "place" | "madeAt"> | undefined;
 }
 
-export function createVault(services: Services, { chronicle, changed }: VaultPorts): VaultFeature {
+export function createVault(services: Services, { chronicle, changed, users }: VaultPorts): VaultFeature {
   const { host, redactor } = services;
   const keys = new VaultKeys(host);
   const store = new SecretStore(services, keys);
   const secretManager = new SecretManager(services, store, chronicle);
   const resolver = new SecretResolver(services, store, changed);
   const catchUp = (): Promise<void> | undefined => resolver.catchUp();
-  const parts = { services, keys, store, secretManager };
+  const parts = { services, keys, store, secretManager, users };
   const running: Cancel[] = [];
   let onePassword: Promise<OnePasswordCache> | undefined;
   if (host.env.SPINE_VAULT_KEY) redactor.learn(host.env.SPINE_VAULT_KEY);
@@ -100,8 +102,8 @@ export function createVault(services: Services, { chronicle, changed }: VaultPor
     unseal: (sealed) => unseal(store, sealed),
     removeUnusedKeys: () => keys.removeUnused(),
     key: () => keys.record(),
-    async resolve(reference) {
-      if (!reference.startsWith("op://")) return resolver.resolve(reference);
+    async resolve(reference, user) {
+      if (!reference.startsWith("op://")) return resolver.resolve(reference, user);
       onePassword ??= import("./one-password.ts").then(
         ({ OnePasswordCache }) => new OnePasswordCache(services, resolver, changed),
       );

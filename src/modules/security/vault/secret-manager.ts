@@ -4,7 +4,9 @@ import { SpineError } from "../../../core/errors.ts";
 import type { Services } from "../../../core/feature.ts";
 import { tooLarge } from "../../../core/limits.ts";
 import type { JsonObject } from "../../../lib/json/json.ts";
+import type { Actor } from "../chronicle/chain.ts";
 import type { Chronicle } from "../chronicle/index.ts";
+import type { UserStore } from "../users/user-store.ts";
 import { type Secret, type SecretDetails, secretName } from "./secret.ts";
 import { noSuchSecret } from "./secret-resolver.ts";
 import type { SecretStore } from "./secret-store.ts";
@@ -16,6 +18,7 @@ export interface VaultParts {
   keys: VaultKeys;
   store: SecretStore;
   secretManager: SecretManager;
+  users: UserStore;
 }
 
 export const LONGEST_SECRET_KB = 64;
@@ -42,39 +45,39 @@ export class SecretManager {
   async set(
     name: string,
     value: string,
-    { user = OWNER, ...details }: SecretDetails & { user?: string } = {},
+    { user = OWNER, by, ...details }: SecretDetails & { user?: string; by?: Actor } = {},
   ): Promise<Secret> {
     check(name, value);
     const address = { user, kind: "secret", name } as const;
     const replaces = this.store.find(address);
     this.#refuseIfLive(replaces);
-    const secret = await this.store.write((put) => this.#noted("stored", put(address, value, details)));
+    const secret = await this.store.write((put) => this.#noted("stored", put(address, value, details), by));
     if (replaces?.hasValue) this.services.host.db.scrub();
     return secret;
   }
 
-  async reveal(name: string, user = OWNER): Promise<string> {
+  async reveal(name: string, user = OWNER, by: Actor = { user }): Promise<string> {
     const opened = await this.store.open({ user, kind: "secret", name });
     if (!opened) throw noSuchSecret(this.store, user, name, "not_found");
-    this.#noted("revealed", opened.secret);
+    this.#noted("revealed", opened.secret, by);
     return opened.value;
   }
 
-  remove(name: string, user: string): Secret {
+  remove(name: string, user: string, by?: Actor): Secret {
     const { db } = this.services.host;
     const removed = db.transaction(() => {
       const secret = this.store.find({ user, kind: "secret", name });
       if (!secret) throw noSuchSecret(this.store, user, name, "not_found");
       this.#refuseIfLive(secret);
       this.store.remove(secret);
-      return this.#noted("removed", secret);
+      return this.#noted("removed", secret, by);
     });
     db.scrub();
     return removed;
   }
 
-  note(user: string, what: string, data: JsonObject, entity?: string): void {
-    this.chronicle.append({ user, type: `credential.${what}`, entity, data });
+  note(user: string, what: string, data: JsonObject, entity?: string, by?: Actor): void {
+    this.chronicle.append({ user, type: `credential.${what}`, entity, data, by });
     this.services.events.publish(`credential.${what}`, { id: entity, ...data }, user);
   }
 
@@ -86,9 +89,9 @@ export class SecretManager {
     });
   }
 
-  #noted(what: string, secret: Secret): Secret {
+  #noted(what: string, secret: Secret, by: Actor | undefined): Secret {
     const { user, id, name, type, target } = secret;
-    this.note(user, what, { name, credential_type: type, target }, id);
+    this.note(user, what, { name, credential_type: type, target }, id, by);
     return secret;
   }
 }

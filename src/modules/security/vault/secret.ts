@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { CREDENTIAL_TYPES, type CredentialType } from "../../../core/credential-types.ts";
 import { isoTime } from "../../../lib/clock.ts";
+import { userName } from "../users/names.ts";
 
 /** Names one encrypted value. Only the kind `secret` is listed, leased or referred to by the config. */
 export interface Address {
@@ -38,7 +39,7 @@ export const secretName = z
   .string()
   .regex(/^\w[\w.@/-]{0,199}$/, "use up to 200 letters, digits and _ . @ / -, starting with a letter or digit");
 
-export const secretOwner = z.string().min(1).optional().describe("Whose secret. Default: yours");
+export const secretOwner = userName.optional().describe("Whose secret. Default: yours");
 
 export const secretView = z.object({
   id: z.string(),

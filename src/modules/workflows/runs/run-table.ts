@@ -58,6 +58,14 @@ export function setStatus({ host, events }: Services, run: Run, status: RunStatu
   events.publish(`workflow.${status === "running" ? "resumed" : status}`, { run: run.id, name: run.name }, run.user);
 }
 
+/** Cancels a user's unfinished runs, and returns their ids. Call it inside a transaction. */
+export function cancelRunsOf(services: Services, user: string): string[] {
+  const sql = "SELECT * FROM workflow_runs WHERE user = ? AND status IN ('running', 'waiting', 'needs_attention')";
+  const runs = services.host.db.all<Run>(sql, user);
+  for (const run of runs) setStatus(services, run, "cancelled");
+  return runs.map(({ id }) => id);
+}
+
 export function findRun(db: Database, id: string): Run | undefined {
   return db.get<Run>("SELECT * FROM workflow_runs WHERE id = ?", id);
 }
