@@ -184,8 +184,8 @@ test("a URL with a key becomes a command that its client accepts, and keeps Code
   expect(dataOf(opencode).mcp.web).toEqual({ type: "local", command: expect.arrayContaining([url, header]) });
   const forwarded = Object.entries(dataOf(codex).mcp_servers).map(([name, { env_vars }]) => [name, env_vars]);
   expect(Object.fromEntries(forwarded)).toEqual({
-    web: ["HTTPS_PROXY"],
-    local: undefined,
+    web: ["HTTPS_PROXY", "SPINE_HISTORY"],
+    local: ["SPINE_HISTORY"],
     spine: ["HTTPS_PROXY", "SPINE_HISTORY"],
   });
   await run("uninstall --yes");

@@ -68,8 +68,7 @@ function connect(plan: SetupPlan, client: Client, list: ServerList): ListedServe
   const raw: JsonObject = forwarding(
     client,
     startingSpine(plan, client, current, { project: project && (named ?? project) }, env),
-    // Codex would withhold it, and Spine would then take in a chat that was meant to be left out.
-    client.format.forwardKey ? [...used, "SPINE_HISTORY"] : used,
+    used,
   );
   const server = { name, list, raw };
 

@@ -118,6 +118,9 @@ export function reasonToStayDirect(plan: SetupPlan, client: Client, server: List
 const networkVariables = ({ format }: Client, { command }: Partial<Wrapped>): string[] =>
   format.forwardKey && !command ? NETWORK_VARIABLES : [];
 
+/** Codex would withhold it, and Spine would then keep a chat and its calls that were meant to be left out. */
+const historyVariable = ({ format }: Client): string[] => (format.forwardKey ? ["SPINE_HISTORY"] : []);
+
 /** An entry that starts Spine with these arguments. */
 export function startingSpine(
   plan: SetupPlan,
@@ -133,11 +136,7 @@ export function startingSpine(
   const entry = withLaunch(client.format, raw, { command, env });
   const usesVault = asked.name === undefined || referencesIn(JSON.stringify(entry)).length > 0;
   const needed = [...(usesVault ? VAULT_VARIABLES : []), ...networkVariables(client, asked)];
-  return forwarding(
-    client,
-    entry,
-    needed.filter((name) => plan.place.env[name]),
-  );
+  return forwarding(client, entry, [...needed.filter((name) => plan.place.env[name]), ...historyVariable(client)]);
 }
 
 /** Puts Spine before a server's command, or brings that up to date. `name` is what Spine calls the server. */
@@ -180,7 +179,11 @@ export function unwrapped(client: Client, raw: JsonObject, forwarded = VAULT_VAR
   const entry = spineEntryOf(raw);
   if (!wrapsServer(entry)) return raw;
   const bare = withLaunch(client.format, raw, serverLaunchOf(raw));
-  return withoutForwarding(client, bare, [...forwarded, ...networkVariables(client, entry)]);
+  return withoutForwarding(client, bare, [
+    ...forwarded,
+    ...networkVariables(client, entry),
+    ...historyVariable(client),
+  ]);
 }
 
 /** Gives a server back to its client alone, with its keys in plain text. It names those that it cannot give. */
