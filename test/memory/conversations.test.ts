@@ -62,6 +62,14 @@ describe("taking chats in", () => {
     expect(readFileSync(one.file)).toEqual(bytes);
   });
 
+  test.each(["\r", "\r\n"])("reads lines that end in %j", async (ending) => {
+    const { chat, sync, read } = chatHub();
+    const one = chat().user("One\rline").assistant("Two");
+    one.save(one.text.replaceAll("\n", ending));
+    expect((await sync()).unknown).toEqual({});
+    expect((await read()).turns).toMatchObject([{ text: "One\rline" }, { text: "Two" }]);
+  });
+
   test("a rewritten file, a fork and a resume add nothing twice", async () => {
     const { chat, sync, said, data } = chatHub();
     const parent = chat().user("First").assistant("Second, in pa").save();

@@ -206,14 +206,16 @@ test("opencode: rows that change are read again, a fork adds only its own turns,
   expect((await hub.sync()).read).toBe(0);
 });
 
-test("Cursor: the agent's transcript and the editor's database are read, and a chat in both only once", async () => {
+test("Cursor: the agent's transcript and the editor's database are read, and a chat in both or a copy only once", async () => {
   const hub = open();
   const folder = hub.scratch.mkdir("my-shop.v2");
   const transcripts = join(hub.home, ".cursor/projects", folder.replace(/\W+/g, "-").slice(1), "agent-transcripts");
   const records = [
     {
       role: "user",
-      message: { content: [{ type: "text", text: "<rules>Be brief</rules><user_query>\nList\n</user_query>" }] },
+      message: {
+        content: [{ type: "text", text: "<timestamp>Tuesday, 8:41 PM</timestamp><user_query>\nList\n</user_query>" }],
+      },
     },
     {
       role: "assistant",
@@ -225,7 +227,7 @@ test("Cursor: the agent's transcript and the editor's database are read, and a c
       },
     },
   ];
-  for (const id of ["agent", "both"]) writeFile(join(transcripts, id, `${id}.jsonl`), jsonLines(records));
+  for (const id of ["agent", "both", "copy"]) writeFile(join(transcripts, id, `${id}.jsonl`), jsonLines(records));
   const user = join(hub.settings, "Cursor/User");
   const db = hub.database(
     join(user, "globalStorage/state.vscdb"),
@@ -247,6 +249,8 @@ test("Cursor: the agent's transcript and the editor's database are read, and a c
   insert.run("composerData:both", JSON.stringify({ name: "The build", createdAt: AT, fullConversationHeadersOnly }));
   insert.run("composerData:deleted", null);
   for (const [index, bubble] of bubbles.entries()) insert.run(`bubbleId:both:b${index}`, JSON.stringify(bubble));
+  const conversation = bubbles.map((bubble, index) => ({ ...bubble, bubbleId: `copy${index}` }));
+  insert.run("composerData:duplicate", JSON.stringify({ name: "(1) The build", createdAt: AT, conversation }));
   db.close();
   writeFile(join(user, "workspaceStorage/1/workspace.json"), { folder: pathToFileURL(folder) });
   const listed = `CREATE TABLE ItemTable (key, value);
@@ -314,7 +318,7 @@ describe("data exports", () => {
       node("c", "b", "assistant", "An answer that was regenerated"),
       node("d", "b", "assistant", "search", { recipient: "web" }),
       node("e", "d", "tool", `A page ${padding}`),
-      node("f", "e", "assistant", "En Suisse.\ue200cite\ue202turn0search1\ue201"),
+      node("f", "e", "assistant", "En Suisse.\ue200cite\ue202turn0search1\ue201【7†source】"),
     ]);
     return { id, title: "Zürich", create_time: AT / 1000, mapping, current_node: "f" };
   }
@@ -350,7 +354,7 @@ describe("data exports", () => {
         { type: "tool_use", name: "web_search" },
         { type: "tool_result", is_error: true, content: "A page" },
       ],
-      { type: "text", text: "I found nothing." },
+      { type: "text", text: 'I found nothing.<antArtifact title="A file">Its text</antArtifact>' },
     ];
     const chat_messages = [
       { uuid: "a", sender: "human", text: "Look it up", content: [], attachments: [{ extracted_content: "A file" }] },

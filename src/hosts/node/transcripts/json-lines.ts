@@ -10,7 +10,7 @@ const CHUNK_BYTES = 2 ** 20;
 const LONGEST_LINE = 32 * 2 ** 20;
 const LONGEST_DOCUMENT = 256 * MB;
 const CHECKED_BYTES = 4096;
-const NEWLINE = 0x0a;
+const [NEWLINE, RETURN] = [0x0a, 0x0d];
 
 interface LineCursor<State> {
   offset: number;
@@ -48,6 +48,8 @@ function* linesOf(file: number, from: number, to: number): Generator<Line> {
   for (let at = from; at < to; ) {
     const bytes = chunk.subarray(0, readSync(file, chunk, 0, Math.min(CHUNK_BYTES, to - at), at));
     if (bytes.length === 0) return;
+    // A carriage return ends a line too. JSON's strings cannot hold one.
+    for (let end = bytes.indexOf(RETURN); end !== -1; end = bytes.indexOf(RETURN, end + 1)) bytes[end] = NEWLINE;
     for (let end = bytes.indexOf(NEWLINE); end !== -1; end = bytes.indexOf(NEWLINE, end + 1)) {
       const text = start < at ? textAt(start, at + end) : bytes.toString("utf8", start - at, end);
       start = at + end + 1;

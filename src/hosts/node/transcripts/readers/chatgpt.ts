@@ -8,9 +8,9 @@ const IGNORED = new Set([
   ...["thoughts", "reasoning_recap", "code", "user_editable_context", "model_editable_context"],
   ...["app_pairing_content", "system_error"],
 ]);
-/** ChatGPT marks its citations and widgets with characters from the private use area. */
+/** ChatGPT marks its citations and widgets with characters from the private use area, and formerly as 【7†source】. */
 const MARKERS =
-  /\ue200entity\ue202\["[^"]*",\s*"([^"]*)"[^\ue201]*\ue201|\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]/g;
+  /\ue200entity\ue202\["[^"]*",\s*"([^"]*)"[^\ue201]*\ue201|\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]|【[\d:]+†[^】]{0,200}】/g;
 
 /** The messages of the branch that the person last saw. Edited prompts and regenerated answers are on other branches. */
 function currentBranch({ mapping, current_node }: JsonObject): JsonObject[] {

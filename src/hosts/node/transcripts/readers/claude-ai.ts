@@ -6,8 +6,8 @@ import { type ChatBuilder, type TranscriptPageBuilder, textOf, timeOf } from "..
 
 const SENDERS: Record<string, Role> = { human: "user", assistant: "assistant" };
 const IGNORED_BLOCKS = new Set(["thinking", "token_budget", "image", "flag"]);
-/** Older answers hold their thinking in the text. */
-const THINKING = /<antThinking>.*?<\/antThinking>/gs;
+/** Older answers hold their thinking in the text, and also the files that newer ones give to a tool. */
+const NOT_SAID = /<(antThinking|antArtifact)\b.*?(?:<\/\1>|$)/gs;
 
 function readMessage(message: JsonObject, chat: ChatBuilder, page: TranscriptPageBuilder): void {
   const { uuid, sender, content, text } = message;
@@ -19,8 +19,9 @@ function readMessage(message: JsonObject, chat: ChatBuilder, page: TranscriptPag
   const unanswered: string[] = [];
   for (const [index, block] of (blocks as JsonObject[]).entries()) {
     const id = `${uuid}:${index}`;
+    const said = textOf(block.text) ?? "";
     if (block.type === "text" || block.type === "voice_note")
-      chat.turn({ id, at, role, text: (textOf(block.text) ?? "").replace(THINKING, "") });
+      chat.turn({ id, at, role, text: role === "user" ? said : said.replace(NOT_SAID, "") });
     else if (block.type === "tool_use") {
       unanswered.push(id);
       chat.call({ id, at, tool: String(block.name) });

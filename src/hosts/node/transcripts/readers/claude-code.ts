@@ -14,7 +14,7 @@ const IGNORED_BLOCKS = new Set(["thinking", "redacted_thinking", "image", "docum
 
 /** Claude Code writes these under the person's name. */
 const NOT_TYPED =
-  /^\s*(?:<(?:command-(?:name|message|args)|local-command-\w+|bash-(?:input|stdout|stderr)|task-notification|teammate-message)\b|\[Request interrupted)/;
+  /^\s*(?:<(?:command-(?:name|message|args)|local-command-\w+|bash-(?:input|stdout|stderr)|task-notification|teammate-message)\b|\[Request interrupted|Operation stopped by hook:)/;
 const INJECTED = /<(system-reminder|ide_selection|ide_opened_file|ide_diagnostics|user-prompt-submit-hook)>.*?<\/\1>/gs;
 const SHELLS = new Set(["Bash", "PowerShell"]);
 const EDITORS = new Set(["Edit", "MultiEdit", "Write", "NotebookEdit"]);

@@ -89,13 +89,16 @@ function readChat(
   if (messages.length === 0 || composer.subagentInfo) return;
   const chat = page.chat(id, { title: textOf(composer.name) });
   let cwd = textOf(objectIn(objectIn(composer.workspaceIdentifier).uri).fsPath);
+  let entry = "";
   for (const listed of messages) {
     const bubble = held.length > 0 ? listed : { ...listed, ...load(`bubbleId:${id}:${listed.bubbleId}`) };
     const { type, bubbleId, createdAt, text, workspaceUris } = bubble;
     const at = timeOf(createdAt) ?? timeOf(composer.createdAt);
     const call = objectIn(bubble.toolFormerData);
-    // A copy of a chat keeps the time of each prompt. An answer grows in place, so its text cannot be part of its id.
-    const entry = type === USER && createdAt ? derivedId(createdAt, text) : String(bubbleId);
+    // A copy of a chat may have new ids, but keeps the time of each prompt. An answer grows in place, so it is known
+    // by its place after the prompt, and not by its text.
+    if (type === USER && createdAt) entry = derivedId(createdAt, text);
+    else entry = type === USER || !entry ? String(bubbleId) : derivedId(entry);
     if (Array.isArray(workspaceUris) && textOf(workspaceUris[0])) cwd ??= pathOfUri(workspaceUris[0]);
     if (type !== USER && type !== ASSISTANT) page.unknown(`bubble/${type}`);
     else if (!bubble.isThought)
@@ -108,6 +111,8 @@ function readChat(
 
 /** Reads the chats in the editor's `state.vscdb`. */
 export function readEditorDatabase(path: string, cursor: unknown, page: TranscriptPageBuilder): Position {
+  if (!withClientDatabase(path, (db) => db.prepare("SELECT 1 FROM sqlite_master WHERE name = 'cursorDiskKV'").get()))
+    throw new Error("It holds no chats that Spine reads. Cursor keeps those in globalStorage/state.vscdb.");
   let folders: Map<unknown, string | undefined> | undefined;
   const folderOf = (id: string): string | undefined => {
     folders ??= foldersOfChats(path);

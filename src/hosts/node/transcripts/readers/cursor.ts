@@ -16,7 +16,7 @@ const EDITORS = new Set(["Write", "StrReplace", "Edit", "Delete", "ApplyPatch", 
 
 interface State {
   /** The transcript has no ids, so each is derived from the one before it. */
-  last: string;
+  last?: string;
 }
 
 const editorFolder = (env: NodeJS.ProcessEnv, userHome: string): string =>
@@ -67,7 +67,8 @@ function readMessage(
   if (role !== "user" && role !== "assistant") return void page.unknown(type ?? role);
   for (const block of objectsIn(objectIn(message).content)) {
     const text = textOf(block.text) ?? "";
-    state.last = derivedId(state.last, role, block.type, text);
+    // A copy of a chat has another name, so a first prompt that holds its time is known by that.
+    state.last = derivedId(state.last ?? (text.includes("<timestamp>") || chat.part.id), role, block.type, text);
     // "[REDACTED]" stands where the model's thinking was.
     const said = role === "user" ? typedText(text) : text.replace(/^\[REDACTED\]$/gm, "");
     if (block.type === "text") chat.turn({ id: state.last, role, text: said });
@@ -93,8 +94,6 @@ export const cursor: TranscriptReader = {
     // The editor writes a chat twice, and only its database has the times and the outcomes.
     if (userHome && editorHasChat(editorFolder(process.env, userHome), id)) return { more: false, first: true };
     const chat = page.chat(id, { cwd: slug && folderOf(slug, path) });
-    return readJsonLines<State>(path, position, page, { last: id }, (record, state) =>
-      readMessage(record, state, chat, page),
-    );
+    return readJsonLines<State>(path, position, page, {}, (record, state) => readMessage(record, state, chat, page));
   },
 };
