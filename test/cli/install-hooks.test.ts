@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
@@ -5,7 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { ClaudeChat } from "../support/chats.ts";
-import { callFromCli, spine } from "../support/cli.ts";
+import { BIN, callFromCli, spine } from "../support/cli.ts";
 import { dataOf, filesUnder, machine, put, textOf } from "../support/client-files.ts";
 import { Scratch } from "../support/scratch.ts";
 
@@ -61,6 +62,34 @@ test("chats are read after --chats, and not after --yes or an uninstall", async 
 
   await run("uninstall --yes");
   expect(dataOf(config).conversations).toBeUndefined();
+});
+
+/** Runs `install` on a terminal that util-linux's `script` makes, and presses a key at each question. */
+async function installOnTerminal(scratch: Scratch, ...keys: string[]) {
+  const command = `stty cols 300 rows 50; "${process.execPath}" "${BIN}" install claude-code --hooks`;
+  const child = spawn("script", ["-qec", command, "/dev/null"], { cwd: scratch.folder, env: scratch.env });
+  let [shown, asked] = ["", 0];
+  child.stdout.on("data", (chunk) => {
+    shown += chunk;
+    // A question hides the cursor as it opens.
+    if (shown.split("\x1b[?25l").length - 1 > asked) child.stdin.write(keys[asked++] ?? "\x03");
+  });
+  const [code] = await once(child, "close");
+  return { code, shown };
+}
+
+test.runIf(process.platform === "linux").each([
+  { answer: "yes", keys: ["y", "\r"], code: 0, read: true },
+  { answer: "Enter", keys: ["\r", "\r"], code: 0, read: false },
+  { answer: "yes, and no to the whole change", keys: ["y", "n"], code: 1, read: false },
+  { answer: "Ctrl-C", keys: ["\x03"], code: 130, read: false },
+])("on a terminal, install asks about chats: $answer", async ({ keys, code, read }) => {
+  const { scratch } = machine();
+  new ClaudeChat(scratch, { cwd: scratch.repository("shop") }).user("Where is the zeppelin moored?").save();
+  mkdirSync(scratch.home, { recursive: true });
+  const shown = expect.stringMatching(/reach another client's model.*Read your chats\?/s);
+  expect(await installOnTerminal(scratch, ...keys)).toEqual({ code, shown });
+  expect(scratch.filesHolding("zeppelin").length > 0).toBe(read);
 });
 
 test("a prompt goes to a shared hub only with SPINE_SEND_PROMPTS", async () => {
