@@ -1,7 +1,8 @@
 // The prompt hook, through a running hub.
 //   npx tsx bench/prompt-hook.ts speed [TURNS] [HOME]    A HOME is filled on the first run, and kept for the next.
 //   npx tsx bench/prompt-hook.ts quality DATA_DIR [tuning]
-// Every second store and unrelated prompt is for tuning. The others are scored unless `tuning` is given.
+// Every second store, and the unrelated prompts of prompt-hook/tuning.txt, are for tuning.
+// The others are scored unless `tuning` is given.
 import { execFileSync, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -12,9 +13,11 @@ import { locateHome } from "../src/hosts/node/home.ts";
 import { BIN, percentile, rawClient, scratchHome } from "./harness.ts";
 import { readStores } from "./recall-quality.ts";
 
-const UNRELATED = readFileSync(join(import.meta.dirname, "prompt-hook-unrelated.txt"), "utf8")
-  .trim()
-  .split("\n");
+const [TUNING, SCORED] = ["tuning", "scored"].map((name) =>
+  readFileSync(join(import.meta.dirname, `prompt-hook/${name}.txt`), "utf8")
+    .trim()
+    .split("\n"),
+);
 
 const [mode, argument, option] = process.argv.slice(2);
 const home = scratchHome(mode === "speed" ? option : undefined);
@@ -77,7 +80,7 @@ function fill(cwd: string, count: number) {
   const prompts = Array.from(
     { length: 125 },
     (_, index) =>
-      [asked[random(asked.length)], UNRELATED[index % UNRELATED.length], `${phrase(20)}. ${phrase(20)}?`][index % 3],
+      [asked[random(asked.length)], TUNING[index % TUNING.length], `${phrase(20)}. ${phrase(20)}?`][index % 3],
   );
   return { turns, prompts };
 }
@@ -128,9 +131,7 @@ async function quality(dataDir: string, part: number) {
   const files = { notes: "notes-dev.jsonl", locomo: "locomo.dev.jsonl", longmemeval: "longmemeval.dev.jsonl.gz" };
   const inPart = (_item: unknown, index: number) => index % 2 === part;
   const sets = Object.entries(files).map(([name, file]) => {
-    const stores = readStores(join(dataDir, "recall", file))
-      .filter(inPart)
-      .slice(0, 20);
+    const stores = readStores(join(dataDir, "recall", file)).filter(inPart);
     return { name, stores: stores.map((store) => ({ ...store, cwd: project(store.store) })) };
   });
   for (const { name, stores } of sets) {
@@ -164,7 +165,7 @@ async function quality(dataDir: string, part: number) {
         if (answers.length > 0) right.push(quotesAny(output, answers));
         else unanswered.push(output !== "");
       }
-      for (const prompt of UNRELATED.filter(inPart)) unrelated.push((await ask(cwd, prompt)) !== "");
+      for (const prompt of [TUNING, SCORED][part]) unrelated.push((await ask(cwd, prompt)) !== "");
     }
     rows[name] = {
       "right item": share(right),

@@ -98,7 +98,7 @@ test.each([
 });
 
 test("a chat's summary from a hook is kept without the vault's secrets", async () => {
-  const scratch = new Scratch();
+  const scratch = new Scratch({ conversations: { enabled: true } });
   await setSecret(scratch, "shop", CANARY);
   const compact_summary = `The tariff parser uses ${CANARY}, or ${Buffer.from(CANARY).toString("base64")}.`;
   await spine(scratch, ["hook", "PostCompact"], { input: JSON.stringify({ session_id: "one", compact_summary }) });

@@ -191,8 +191,10 @@ describe("who may read", () => {
       expect(text(record)).not.toContain("Marmalade");
     await data("memory_forget", { id });
     expect(scratch.filesHolding("Marmalade")).toEqual([]);
-    host.config.replace(text({ projects: { [folder]: { conversations: false } } }));
-    await data("hook_event", { event: "PostCompact", compact_summary: "Marmalade again" }, hook);
+    const again = { event: "PostCompact", compact_summary: "Marmalade again" };
+    await data("hook_event", again, hook);
+    host.config.replace(text({ conversations: { enabled: true }, projects: { [folder]: { conversations: false } } }));
+    await data("hook_event", again, { ...person, connection: "chat:another" });
     expect(scratch.filesHolding("Marmalade")).toEqual([]);
   });
 

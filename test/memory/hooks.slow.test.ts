@@ -25,6 +25,8 @@ function project(config?: object) {
   return { scratch, cwd, hook, call };
 }
 
+const CHATS = { conversations: { enabled: true } };
+
 const toolsOf = (view) => view.calls.map(({ tool }) => tool);
 
 test("the client's own calls leave only name, outcome and time, and the next chat starts with them", async () => {
@@ -89,7 +91,7 @@ test("a chat's hooks and its MCP calls share one session, through a resume and a
 });
 
 test("a compacted chat's summary is kept, without what Spine had told it", async () => {
-  const { hook, call } = project();
+  const { hook, call } = project(CHATS);
   await call("memory_persist", { content: "Prices are kept in cents", kind: "decision" });
   const briefing = await hook("SessionStart", "one");
   const recall = JSON.stringify(await call("memory_recall", { query: "prices" }));
@@ -101,8 +103,14 @@ test("a compacted chat's summary is kept, without what Spine had told it", async
   expect(await hook("SessionStart", "two")).toContain("The tariff parser is half done.");
 });
 
+test("no recap is kept of a chat that the person has not let Spine read", async () => {
+  const { scratch, hook } = project();
+  await hook("PostCompact", "one", { compact_summary: "We looked for buyers of the zeppelin." });
+  expect(scratch.filesHolding("zeppelin")).toEqual([]);
+});
+
 test("a recap goes when a memory that its session saw is forgotten", async () => {
-  const { scratch, hook, call } = project();
+  const { scratch, hook, call } = project(CHATS);
   const { id } = await call("memory_persist", { content: "Sell the zeppelin" });
   await hook("PostCompact", "one", { compact_summary: "We looked for buyers of the zeppelin." });
   const [{ id: session }] = (await call("session_list")).sessions;

@@ -14,7 +14,6 @@ import { Conversations } from "./store.ts";
 import { ConversationSync } from "./sync.ts";
 
 export type { Conversation, ConversationCall, Turn } from "./rows.ts";
-export type { TurnHit } from "./search.ts";
 export type { Conversations } from "./store.ts";
 
 const LOOK_EVERY = 30 * SECOND;

@@ -6,8 +6,8 @@ import { zoneOf } from "../../../core/time-zone.ts";
 import type { RequestContext } from "../../../core/tool/call.ts";
 import { MINUTE } from "../../../lib/clock.ts";
 import { clip } from "../../../lib/json/json.ts";
-import type { Action, ConversationAccess, Shelf } from "./access.ts";
-import { markChat } from "./marks.ts";
+import { type Action, type ConversationAccess, isExcluded, type Shelf } from "./access.ts";
+import { chatKey, isLeftOut, markChat, titleKey } from "./marks.ts";
 import {
   type Conversation,
   type ConversationCall,
@@ -74,14 +74,6 @@ export class Conversations {
     return turnsBefore(this.host.db, number, END, limit, role);
   }
 
-  turnAfter({ conversation, place }: Turn, role?: Role): Turn | undefined {
-    return turnsAfter(this.host.db, conversation, place, 1, role)[0];
-  }
-
-  turnBefore({ conversation, place }: Turn, role?: Role): Turn | undefined {
-    return turnsBefore(this.host.db, conversation, place, 1, role)[0];
-  }
-
   /** Oldest first. */
   lastCalls({ number }: Conversation, limit: number): ConversationCall[] {
     return callsBetween(this.host.db, number, [0, END], limit);
@@ -126,6 +118,18 @@ export class Conversations {
   noteChat(caller: Caller, chat: string): void {
     const kept = keepsHistory(this.host);
     if (!caller.token && (!kept || this.sync.enabled)) markChat(this.host.db, chat, kept);
+  }
+
+  /**
+   * Whether the client's recap of a chat may be kept. It needs the same consent as the chat, which it retells with any
+   * turn that was erased. A token's client sends one only when its user has asked for that.
+   */
+  keepsRecap(caller: Caller, chat: string | undefined): boolean {
+    const keys = chat === undefined ? [] : [chatKey(chat), titleKey(chat)];
+    if (keys.some((key) => isLeftOut(this.host.db, key))) return false;
+    return (
+      (caller.token !== undefined || this.sync.enabled) && !isExcluded(this.host, "claude-code", caller.project?.id)
+    );
   }
 
   /** A session's conversations, oldest first, once the person has agreed to any that are another project's. */

@@ -10,7 +10,6 @@ import { type BriefingSources, brief, lastWork, type Work, workOf } from "../con
 import { LastAnswers } from "../context/last-answers.ts";
 import type { ContextPorts } from "../context/ports.ts";
 import { markShown } from "../context/shown-items.ts";
-import { isExcluded } from "../conversations/access.ts";
 import { storableText } from "../conversations/filter.ts";
 import { chatOfConnection } from "../conversations/session-link.ts";
 import type { Session } from "../sessions/session-table.ts";
@@ -96,7 +95,6 @@ async function keepRecap(
   summary: string,
 ): Promise<void> {
   const { caller, report } = context;
-  if (isExcluded(host, "claude-code", caller.project?.id)) return;
   // Claude Code's summary may open with the model's notes to itself.
   let recap = storableText(redactor.of(caller.user).forStorage(summary)).replace(
     /^\s*<analysis>.*?<\/analysis>|<\/?summary>/gs,
@@ -185,8 +183,9 @@ export function hookEvent(services: Services, ports: ContextPorts, sources: Brie
       }
       if (event === "Stop") {
         if (chat !== undefined) answers.note(caller, chat);
-      } else if (event === "PostCompact") await keepRecap(services, ports, context, compact_summary ?? "");
-      else if (tool_name) {
+      } else if (event === "PostCompact") {
+        if (conversations.keepsRecap(caller, chat)) await keepRecap(services, ports, context, compact_summary ?? "");
+      } else if (tool_name) {
         const call = { tool: clip(tool_name, 200), ok: event === "PostToolUse", ms: duration_ms ?? null };
         await toolUsed(ports, services.host.clock, context, call);
       }
