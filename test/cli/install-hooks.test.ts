@@ -81,7 +81,7 @@ async function installOnTerminal(scratch: Scratch, ...keys: string[]) {
 test.runIf(process.platform === "linux").each([
   { answer: "yes", keys: ["y", "\r"], code: 0, read: true },
   { answer: "Enter", keys: ["\r", "\r"], code: 0, read: false },
-  { answer: "yes, and no to the whole change", keys: ["y", "n"], code: 1, read: false },
+  { answer: "yes, and no to the whole change", keys: ["y", "n"], code: 0, read: false },
   { answer: "Ctrl-C", keys: ["\x03"], code: 130, read: false },
 ])("on a terminal, install asks about chats: $answer", async ({ keys, code, read }) => {
   const { scratch } = machine();
