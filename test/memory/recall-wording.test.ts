@@ -15,6 +15,8 @@ const ASKED = {
   "10.2.1.7": "The mast answers at 10.2.1.7",
   "10.1.2.7": "The pier answers at 10.1.2.7",
   "3.14.2": "Never install v3.14.2",
+  PCBs: "Each PCB is washed",
+  SDK: "Both SDKs are pinned",
   ZX90417: "The permit is ZX-904-17",
   مكتبة: "اجتمعنا في المكتبة",
   בספרייה: "הספרייה סגורה היום",
@@ -56,6 +58,18 @@ test("a weak reply says so, and gives the other notes or else their topics withi
   expect(short).toEqual({ memories: [], weak: true, topics: expect.arrayContaining(["MariaDB"]) });
   expect(estimateTokens(JSON.stringify(short))).toBeLessThanOrEqual(80);
   expect(Object.keys(await ask({ query: "passenger manifest" }))).toEqual(["memories"]);
+});
+
+test("a half match is weak when it has none of the caller's many other words, and not when it has some", async () => {
+  const { saveAll, data } = openMemory();
+  await saveAll(["The zorbel is oiled and greased", ...NOTES]);
+  const guesses = Array.from({ length: 10 }, (_, index) => `guess${index}`);
+  const ask = async (also) => (await data("memory_recall", { query: "zorbel quanner", also })).weak;
+  expect([await ask([]), await ask(guesses), await ask([...guesses, "oil", "grease"])]).toEqual([
+    undefined,
+    true,
+    undefined,
+  ]);
 });
 
 test("a correction ranks above what it corrects, and saving it names that note to one who may recall", async () => {

@@ -132,7 +132,7 @@ export class IndexSearch {
     this.#probes = used.flatMap(({ probes }) => probes).sort((a, b) => a.frequency - b.frequency);
     this.#substitutes = used.flatMap(({ others }, place) => others.map((one) => ({ ...one, place })));
     const needs = [...own, ...added].filter(({ emphasis, added }) => emphasis > FAINT && added !== "also");
-    this.#scale = new StrengthScale(wording.text, needs);
+    this.#scale = new StrengthScale(wording.text, needs, wording.also?.length ?? 0);
   }
 
   /** Every term that counts, other words among them, for finding the passage that matches. */

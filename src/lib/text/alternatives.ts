@@ -20,6 +20,8 @@ const LONGEST_PHRASE = 4;
 /** Finding the stored spellings of a word takes about a millisecond. */
 const UNKNOWN_WORDS = 6;
 const JOINED_SHARE = 0.9;
+const PLURAL_SHARE = 0.9;
+const NO_VOWEL = /^[b-df-hj-np-tv-xz]{2,}$/;
 const INITIALS_SHARE = 0.6;
 /** "Sign up" is indexed as "sign", which may as well be another word. */
 const WITHOUT_STOP_WORD = 0.5;
@@ -46,6 +48,16 @@ function fromGlossary(key: string, factor: number): Spelling[] {
     const indexed = words.filter((word) => !word.startsWith("-"));
     return [indexed, factor * share * (indexed.length === 1 && words.length > 1 ? WITHOUT_STOP_WORD : 1)];
   });
+}
+
+/** The stemmer leaves the plural of a short form that has no vowel, so "PDFs" and "PDF" are two terms. */
+function otherNumber({ key, typed }: Word): Spelling[] {
+  if (!NO_VOWEL.test(key)) return [];
+  if (!key.endsWith("s")) return inGlossary(`${key}s`) ? [] : [[[`${key}s`], PLURAL_SHARE]];
+  // In "HTTPS" and "AWS" the letter belongs to the name.
+  if (typed.endsWith("S") || inGlossary(key) || key.length < 3) return [];
+  const singular = key.slice(0, -1);
+  return [[[singular], PLURAL_SHARE], ...fromGlossary(singular, 1)];
 }
 
 /** "Health check" as "healthcheck", and "largest contentful paint" as "lcp". */
@@ -88,7 +100,7 @@ export function alternativesFor(query: string, vocabulary: Vocabulary): Alternat
     const key = run.map((word) => word.key).join(" ");
     const spellings = [
       ...fromGlossary(key, run.every((word) => inPhrase.has(word)) ? INSIDE_A_PHRASE : 1),
-      ...(run.length > 1 ? shortened(run) : spellingsOf(first)),
+      ...(run.length > 1 ? shortened(run) : [...spellingsOf(first), ...otherNumber(first)]),
     ];
     if (inGlossary(key)) for (const word of run) inPhrase.add(word);
     for (const [other, share] of spellings) {

@@ -21,12 +21,14 @@ const GENERIC = new Set(
     look check try add put take keep happen mean call come one new good best will may thanks ok okay`),
 );
 const GENERIC_SHARE = 0.25;
-const FAIR_SHARE = 0.35;
+const FAIR_SHARE = 0.4;
 const STRONG_SHARE = 0.5;
 /** A strong match holds more than one telling word's worth of the query, unless the query has no more. */
 const STRONG_WORTH = 1.1;
-/** What each of the caller's other words adds to the share that a text holds. */
-const ALSO_SHARE = 0.12;
+/** What each of the caller's other words adds to the share that a text holds, beyond those that it has by chance. */
+const ALSO_SHARE = 0.2;
+/** Some text among the best has about one of this many by chance. */
+const GUESSES_FOR_ONE = 12;
 
 const worthOf = ({ term, emphasis, rarity }: Need): number =>
   emphasis * rarity * (GENERIC.has(term) ? GENERIC_SHARE : 1);
@@ -35,8 +37,11 @@ const worthOf = ({ term, emphasis, rarity }: Need): number =>
 export class StrengthScale {
   /** A long prompt asks many things, so each of its sentences is judged by itself. */
   readonly #sentences: Need[][];
+  readonly #byChance: number;
 
-  constructor(query: string, needs: Need[]) {
+  /** `guesses` is how many other words the caller gave. */
+  constructor(query: string, needs: Need[], guesses: number) {
+    this.#byChance = Math.min(1, guesses / GUESSES_FOR_ONE);
     const sentences = query.split(/(?<=[.!?;])\s+|[\n。！？]/).map((sentence) => ` ${terms(sentence).join(" ")} `);
     this.#sentences = sentences
       .map((sentence) => needs.filter(({ term }) => sentence.includes(` ${term} `)))
@@ -50,7 +55,9 @@ export class StrengthScale {
       const asked = needs.reduce((sum, need) => sum + worthOf(need), 0);
       const worth = needs.reduce((sum, need) => sum + worthOf(need) * held(need.term), 0);
       if (worth / asked >= STRONG_SHARE && worth >= STRONG_WORTH) return "strong";
-      if (worth / asked + ALSO_SHARE * also >= FAIR_SHARE) strength = "fair";
+      // Another word for a term is better evidence of an answer than its share in the ranking says.
+      const loosely = needs.reduce((sum, need) => sum + worthOf(need) * Math.sqrt(held(need.term)), 0);
+      if (loosely / asked + ALSO_SHARE * (also - this.#byChance) >= FAIR_SHARE) strength = "fair";
     }
     return strength;
   }

@@ -37,7 +37,7 @@ const COMPARED = 6;
 /** The shares of the shorter note that the other must have, with words of change and without. */
 const OVERLAP = { changed: 0.15, restated: 0.6 };
 /** The share of a note's score that its correction must have, lest it be about another part of the note. */
-const RELEVANCE = { changed: 0.2, restated: 0.8, named: 0 };
+const RELEVANCE = { changed: 0.2, restated: 0.8, named: 0, hinted: 0.8 };
 const CORRECTIONS_SOUGHT = 3;
 const MOST_REPLACED = 3;
 const QUOTED_CHARS = 200;
@@ -80,7 +80,9 @@ function signOfCorrection(earlier: MemoryRow, later: MemoryRow, rare: string[]):
   const overlap = worth(shared) / Math.min(worth(old), worth(fresh));
   if ((shared.length >= 2 || rare.some(named)) && overlap >= OVERLAP.changed && CHANGE.test(later.content))
     return "changed";
-  return overlap >= OVERLAP.restated ? "restated" : undefined;
+  if (overlap >= OVERLAP.restated) return "restated";
+  // One word in common is enough only to settle a near tie.
+  return CHANGE.test(later.content) ? "hinted" : undefined;
 }
 
 /**
@@ -123,9 +125,8 @@ export function correctedBy(db: Database, caller: Caller, ids: string[]): { id: 
   const notes = selectMemories(db, "m.id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
   const earlier = notes.flatMap((note) =>
     notesLike(db, note)
-      .filter(
-        ({ other, rare }) => !ids.includes(other.id) && mayChange(caller, other) && signOfCorrection(other, note, rare),
-      )
+      .filter(({ other }) => !ids.includes(other.id) && mayChange(caller, other))
+      .filter(({ other, rare }) => (signOfCorrection(other, note, rare) ?? "hinted") !== "hinted")
       .sort((a, b) => b.rare.length - a.rare.length)
       .slice(0, MOST_REPLACED),
   );
