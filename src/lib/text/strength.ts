@@ -28,7 +28,7 @@ const STRONG_WORTH = 1.1;
 /** What each of the caller's other words adds to the share that a text holds, beyond those that it has by chance. */
 const ALSO_SHARE = 0.2;
 /** Some text among the best has about one of this many by chance. */
-const GUESSES_FOR_ONE = 12;
+const GUESSES_FOR_ONE = 10;
 
 const worthOf = ({ term, emphasis, rarity }: Need): number =>
   emphasis * rarity * (GENERIC.has(term) ? GENERIC_SHARE : 1);
