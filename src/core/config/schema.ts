@@ -114,6 +114,28 @@ const triggerSchema = z
   })
   .refine(({ on, schedule }) => !on !== !schedule, 'A trigger needs either "on" or "schedule"');
 
+const ssoSchema = z.object({
+  issuer: z.string().trim().min(1).describe("The address of an OpenID Connect provider."),
+  clientId: z.string().trim().min(1).describe("The id of the hub's application there."),
+  clientSecret: z.string().trim().optional().describe("Its secret, if it has one."),
+  name: z.string().min(1).optional().describe("What the sign-in button calls the provider."),
+  allow: z
+    .object({
+      domains: texts.default([]).describe("Anyone with a verified email address at one of these."),
+      emails: texts.default([]).describe("Anyone with one of these addresses, verified."),
+      groups: texts.default([]).describe("Anyone in one of these groups at the provider."),
+      everyone: z.boolean().default(false).describe("Anyone whom the provider signs in."),
+    })
+    .prefault({}),
+  groupsClaim: z.string().min(1).optional().describe("The claim that names a person's groups on this hub."),
+  scopes: texts.optional().describe("Default: `email`, `profile` and, where it is offered and needed, `groups`."),
+  days: z
+    .number()
+    .positive()
+    .default(30)
+    .describe("Days until a sign-in ends, with each token and grant that came of it."),
+});
+
 export const configSchema = z.object({
   $schema: z.string().optional(),
   mcpServers: servers.describe("The servers behind Spine, in the shape that clients use."),
@@ -142,6 +164,7 @@ export const configSchema = z.object({
         .describe("Hosts that such a document may come from although they are not public."),
     })
     .prefault({}),
+  sso: ssoSchema.optional(),
   llm: z
     .object({
       url: z.string().min(1).describe("The base URL of an OpenAI-compatible server, such as Ollama's."),
@@ -202,6 +225,7 @@ export const configSchema = z.object({
 export type ServerEntry = z.output<typeof serverSchema>;
 export type ServiceEntry = z.output<typeof serviceSchema>;
 export type TriggerEntry = z.output<typeof triggerSchema>;
+export type SsoSettings = z.output<typeof ssoSchema>;
 export type Config = z.output<typeof configSchema>;
 
 export function configJsonSchema(): object {

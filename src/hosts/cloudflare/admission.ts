@@ -7,7 +7,7 @@ import { CAPACITY } from "./host.ts";
 import { isStamped } from "./keys.ts";
 
 /** The endpoints that take no token, or take one of another kind. */
-const OPEN = /^\/(oauth\/|\.well-known\/oauth-|webhooks\/|api\/sign-in\/?$)/;
+const OPEN = /^\/(oauth\/|\.well-known\/oauth-|webhooks\/|api\/sign-in(\/preview)?\/?$)/;
 
 async function admitAnonymous({ headers }: Request, env: Bindings, host: string): Promise<void> {
   const { success } = await env.STRANGERS.limit({ key: `${host} ${headers.get("cf-connecting-ip")}` });

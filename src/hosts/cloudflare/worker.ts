@@ -28,7 +28,9 @@ async function route(request: Request, env: Bindings): Promise<Response> {
     throw new SpineError("denied", "This hub is served only over https.", { hint: `Use https://${hostname}.` });
   requireSecrets(env);
   if (pathname.startsWith("/operator/")) return handleOperatorRequest(request, env);
-  const file = pathname === "/" ? "index.html" : /^\/assets\/([^/]+)$/.exec(pathname)?.[1];
+  const file = ["/", "/callback", "/invite"].includes(pathname)
+    ? "index.html"
+    : /^\/assets\/([^/]+)$/.exec(pathname)?.[1];
   if (file && request.method === "GET") return dashboardFile(request, file);
   await admit(request, env);
   return forward(request, env.TENANTS.getByName(hostname)).catch((error: unknown) => objectFailure(hostname, error));

@@ -43,6 +43,7 @@ export type { Drift } from "./tools/pin-list.ts";
 export type { UserView } from "./tools/user-list.ts";
 export type { UsersFeature } from "./users/index.ts";
 export type { Invitation } from "./users/invitation.ts";
+export { userName } from "./users/names.ts";
 export { forOwner, oneUser } from "./users/parts.ts";
 export type { OutsideIdentity } from "./users/user-store.ts";
 export { Cipher } from "./vault/cipher.ts";

@@ -11,7 +11,7 @@ import type { ArchiveEndpoints } from "./rest/archive.ts";
 import { EventFeed } from "./rest/events.ts";
 import { sendOriginal } from "./rest/evidence.ts";
 import { LoginEndpoints } from "./rest/logins.ts";
-import { signIn, signOut, whoAmI } from "./rest/sign-in.ts";
+import { previewSignIn, signIn, signInMethods, signOut, whoAmI } from "./rest/sign-in.ts";
 import { callTool, listTools, showTool, takeHookEvent } from "./rest/tools.ts";
 import { receiveUpload, removeUpload, sendUpload, showUpload } from "./rest/uploads.ts";
 
@@ -123,7 +123,7 @@ export function routes(parts: HttpParts, mcp: McpEndpoints, metrics: Metrics): H
     (await archive()).continue(c.var.requester, c.req.param("id")),
   );
 
-  app.get("/api/me", auth, limit, (c) => whoAmI(c.var.requester));
+  app.get("/api/me", auth, limit, (c) => whoAmI(parts, c.var.requester));
   app.post("/api/sign-out", auth, limit, (c) => signOut(parts, c.var.requester));
   app.get("/openapi.json", auth, limit, async (c) =>
     (await import("./rest/openapi.ts")).openApi(parts, c.var.requester),
@@ -135,9 +135,11 @@ export function routes(parts: HttpParts, mcp: McpEndpoints, metrics: Metrics): H
 
   // The remaining routes need no token.
   app.post("/api/sign-in", (c) => signIn(parts, c.req.raw));
+  app.get("/api/sign-in", () => signInMethods(parts));
+  app.post("/api/sign-in/preview", (c) => previewSignIn(parts, c.req.raw));
   app.post("/webhooks/github", (c) => receiveGithubWebhook(parts, c.req.raw));
   app.get("/health", () => json({ status: "ok" }));
-  app.on("GET", ["/", "/callback", "/assets/:name"], dashboard);
+  app.on("GET", ["/", "/callback", "/invite", "/assets/:name"], dashboard);
   app.on(["GET", "POST"], "/oauth/*", oauth);
   app.get("/.well-known/*", oauth);
 

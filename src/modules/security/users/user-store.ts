@@ -75,8 +75,7 @@ export class UserStore {
   ensure({ issuer, subject, name: given, verified, groups }: OutsideIdentity): string {
     const { db } = this.services.host;
     return db.transaction(() => {
-      const sql = "SELECT user FROM user_identities WHERE issuer = ? AND subject = ?";
-      let user = db.get<{ user: string }>(sql, issuer, subject)?.user;
+      let user = this.#userOf(issuer, subject);
       if (user === undefined) {
         user = this.#freeName(given, issuer, verified);
         this.add(user, { user, client: "single sign-on" }, groups && []);
@@ -92,6 +91,18 @@ export class UserStore {
     this.services.host.db.run("DELETE FROM users WHERE name = ?", name);
   }
 
+  /** Makes an identity stand for a user who has proved that both are theirs. */
+  link({ issuer, subject }: OutsideIdentity, user: string): void {
+    const linked = this.#userOf(issuer, subject);
+    if (linked === user) return;
+    if (linked !== undefined || this.issuersOf(user).includes(issuer)) {
+      const problem = linked ? `That account already signs in as "${linked}".` : `"${user}" has another account there.`;
+      throw new SpineError("auth", problem, { hint: "Ask the hub's owner." });
+    }
+    this.services.host.db.run("INSERT INTO user_identities VALUES (?, ?, ?)", issuer, subject, this.require(user).name);
+    this.announce("user.linked", user, { user, client: "single sign-on" });
+  }
+
   /** The identity providers through which the user has signed in. */
   issuersOf(name: string): string[] {
     const sql = "SELECT issuer FROM user_identities WHERE user = ?";
@@ -101,6 +112,11 @@ export class UserStore {
   announce(type: string, name: string, by: Actor | undefined): void {
     this.chronicle.append({ user: name, type, entity: name, by });
     this.services.events.publish(type, { name }, OWNER);
+  }
+
+  #userOf(issuer: string, subject: string): string | undefined {
+    const sql = "SELECT user FROM user_identities WHERE issuer = ? AND subject = ?";
+    return this.services.host.db.get<{ user: string }>(sql, issuer, subject)?.user;
   }
 
   /** A provider may hand a leaver's address to someone new, who must not inherit the leaver's data. */

@@ -11,8 +11,10 @@ fieldset { border: 0; margin: 1.25rem 0; padding: 0 }
 legend, label[for] { font-weight: 600; padding: 0 }
 label { display: block; margin: .25rem 0 }
 input[type=password] { box-sizing: border-box; width: 100%; padding: .5rem; font: inherit }
-button { padding: .5rem 1.5rem; margin-right: .5rem; font: inherit; cursor: pointer }
-button[value=allow] { background: #1d5fd1; color: #fff; border: 2px solid #1d5fd1; border-radius: 4px }
+button { padding: .5rem 1.5rem; margin: .25rem .5rem .25rem 0; font: inherit; cursor: pointer }
+details { margin: 1.25rem 0 }
+summary { cursor: pointer }
+.main { background: #1d5fd1; color: #fff; border: 2px solid #1d5fd1; border-radius: 4px }
 small { display: block; margin-top: .35rem }
 [role=alert], .note { border-left: 4px solid #d9822b; padding-left: .75rem }
 [role=alert] { border-color: #d33 }`;
@@ -40,10 +42,10 @@ function page(status: number, title: string, content: ReturnType<typeof html>): 
   return new Response(String(whole), { status, headers: HEADERS });
 }
 
-export function errorPage(problem: string, advice = "Start again from the app."): Response {
-  const content = html`<h1>This app cannot be connected</h1>
-<p role="alert">${problem}</p>
-<p>${advice}</p>`;
+export function errorPage(title: string, { message, hint }: { message: string; hint?: string }): Response {
+  const content = html`<h1>${title}</h1>
+<p role="alert">${message}</p>
+<p>${hint ?? "Go back to where you began, and start again."}</p>`;
   return page(400, "Spine", content);
 }
 
@@ -51,16 +53,27 @@ interface ConsentState {
   /** Whether the client asked for more than reading. */
   mayCall: boolean;
   readOnly: boolean;
+  /** The identity provider's name, if the hub has one. */
+  sso: string | undefined;
   problem?: string;
 }
 
-export function consentPage(client: ConsentDescription, { mayCall, readOnly, problem }: ConsentState): Response {
+export function consentPage(client: ConsentDescription, { mayCall, readOnly, sso, problem }: ConsentState): Response {
   const name = clip(client.clientName, 100);
   const { protocol } = new URL(client.redirectUri);
   const inBrowser = protocol === "https:" || protocol === "http:";
   const local = client.redirectIsLoopback || !inBrowser;
   const choice = (scope: string, checked: boolean, label: string): ReturnType<typeof html> =>
     html`<label><input type="radio" name="scope" value="${scope}" ${checked ? "checked" : ""}> ${label}</label>`;
+  const tokenField = html`<label for="token">Sign in with your Spine token</label>
+<input id="token" name="token" type="password" autocomplete="${sso ? "off" : "current-password"}" required aria-describedby="about">
+<small id="about">The app never sees it, and gets no more than it allows. The page of your invitation gives you one, and
+so does <code>spine token create NAME</code>.</small>`;
+  const deny = html`<button name="decision" value="deny" formnovalidate>Deny</button>`;
+  const signIn = sso
+    ? html`<p><button class="main" name="decision" value="sso" formnovalidate>Allow, and sign in with ${sso}</button> ${deny}</p>
+<details><summary>Use a token instead</summary>${tokenField}<p><button name="decision" value="allow">Allow</button></p></details>`
+    : html`${tokenField}<p><button class="main" name="decision" value="allow">Allow</button> ${deny}</p>`;
   const content = html`<h1>Let “<bdi>${name}</bdi>” use Spine as you?</h1>
 <p>${client.clientDomain ? html`<strong>${client.clientDomain}</strong> gives it that name.` : "The app chose that name itself."} Access goes to
 <strong>${inBrowser ? client.redirectHost : `${protocol}//${client.redirectHost}`}</strong>.</p>
@@ -71,13 +84,8 @@ ${local && html`<p class="note">That is a program on your computer. Go on only i
 ${mayCall && choice("call", !readOnly, "Read and change: use every tool that your policy allows")}
 ${choice("read", readOnly, "Only read: your memories, sessions and read-only tools")}
 </fieldset>
-<label for="token">Sign in with your Spine token</label>
-<input id="token" name="token" type="password" autocomplete="current-password" required aria-describedby="about">
-<small id="about">The app never sees it, and gets no more than it allows.
-<code>spine token create NAME</code> makes one.</small>
 ${problem && html`<p role="alert">${problem}</p>`}
-<p><button name="decision" value="allow">Allow</button>
-<button name="decision" value="deny" formnovalidate>Deny</button></p>
+${signIn}
 </form>`;
   return page(problem ? 403 : 200, `Connect ${name} to Spine`, content);
 }

@@ -1,93 +1,25 @@
-import {
-  AuthorizationError,
-  type AuthRequest,
-  authorizationErrorRedirect,
-  OAuthAuthorizationServer,
-  OAuthError,
-  type OAuthHelpers,
-} from "@cloudflare/workers-oauth-provider";
+import { OAuthAuthorizationServer, OAuthError } from "@cloudflare/workers-oauth-provider";
 import { SpineError } from "../../../core/errors.ts";
 import type { Hub } from "../../../hub.ts";
-import { DAY, HOUR, MINUTE, SECOND } from "../../../lib/clock.ts";
-import { clip } from "../../../lib/json/json.ts";
-import type { Token } from "../../../modules/security/index.ts";
-import { OAuthRecords } from "../../../modules/security/index.ts";
+import { DAY, HOUR, SECOND } from "../../../lib/clock.ts";
+import { OAuthRecords, type Token } from "../../../modules/security/index.ts";
 import { readText, SMALL_BODY } from "../body.ts";
-import { bearerOf } from "../callers.ts";
 import { isLoopback, type OriginCheck } from "../origin-check.ts";
 import { RateLimit } from "../rate-limit.ts";
-import { empty, json } from "../responses.ts";
-import { CLIENT_KEPT, ClientDocuments, isDocumentId } from "./client-documents.ts";
-import { consentPage, errorPage } from "./pages.ts";
-
-/** A grant is for a model's client, so it never has the operations for people. */
-const SCOPES = ["read", "call"] as const;
-
-/** The library keeps a code for this long. Redeeming the code gives the grant its real lifetime. */
-const UNREDEEMED_FOR = 10 * MINUTE;
-
-const redirect = (Location: string): Response => empty(302, { Location, "Cache-Control": "no-store" });
-const onlyReads = ({ scope }: AuthRequest): boolean => scope.includes("read") && !scope.includes("call");
-
-/** Makes the grant for the user of `secret`. It is no wider than that token, and ends with it. */
-async function grant(
-  { tokens, services }: Hub,
-  oauth: OAuthHelpers,
-  request: AuthRequest,
-  { secret, name, readOnly }: { secret: string; name: string; readOnly: boolean },
-): Promise<Response> {
-  const signer = tokens.verify(secret);
-  const access = readOnly || signer.access === "read" ? "read" : "call";
-  const { id } = tokens.mint({
-    kind: "oauth",
-    name: clip(name, 100),
-    user: signer.user,
-    access,
-    tools: signer.tools,
-    expiresAt: services.host.clock.now() + UNREDEEMED_FOR,
-    // A browser's sign-in is short, and a grant should not end with it.
-    parent: signer.kind === "browser" ? signer.parent : signer.id,
-  });
-  const scope = access === "read" ? ["read"] : [...SCOPES];
-  // The library starts each of its tokens with this.
-  const userId = services.host.stamp?.(id) ?? id;
-  const { redirectTo } = await oauth.completeAuthorization({ request, userId, scope, metadata: {}, props: {} });
-  return redirect(redirectTo);
-}
-
-/**
- * The consent page and its answer. The person signs in by giving a token with that answer. Nothing that a browser sends
- * by itself counts, so another site has no consent to forge.
- */
-async function authorize(hub: Hub, oauth: OAuthHelpers, documents: ClientDocuments, http: Request): Promise<Response> {
-  let request: AuthRequest;
-  try {
-    const clientId = new URL(http.url).searchParams.get("client_id") ?? "";
-    if (isDocumentId(clientId)) await documents.load(clientId);
-    request = await oauth.parseAuthRequest(http);
-  } catch (error) {
-    if (error instanceof SpineError) return errorPage(error.message, error.hint);
-    if (!(error instanceof AuthorizationError)) throw error;
-    return error.redirectTo ? redirect(error.redirectTo) : errorPage(error.description);
-  }
-  const client = await oauth.describeConsent(request);
-  if (isDocumentId(client.clientId)) client.clientDomain = new URL(client.clientId).host;
-  if (http.method === "GET") return consentPage(client, { readOnly: onlyReads(request), mayCall: !onlyReads(request) });
-
-  const form = new URLSearchParams(await http.text());
-  if (form.get("decision") !== "allow") return redirect(authorizationErrorRedirect(request, "access_denied"));
-  const secret = form.get("token")?.trim() || (bearerOf(http) ?? "");
-  const readOnly = onlyReads(request) || form.get("scope") === "read";
-  try {
-    return await grant(hub, oauth, request, { secret, name: client.clientName, readOnly });
-  } catch (error) {
-    if (!(error instanceof SpineError) || error.type !== "auth") throw error;
-    return consentPage(client, { readOnly, mayCall: !onlyReads(request), problem: error.message });
-  }
-}
+import { json } from "../responses.ts";
+import { authorize, beginSso, finishSso } from "./browser-flows.ts";
+import { CLIENT_KEPT, ClientDocuments } from "./client-documents.ts";
+import { SCOPES } from "./grant.ts";
+import { SingleSignOn, SSO_CALLBACK } from "./single-sign-on.ts";
 
 const AUTHORIZE = "/oauth/authorize";
 const REGISTER = "/oauth/register";
+const BROWSER_FLOWS = new Map([
+  [`GET ${AUTHORIZE}`, authorize],
+  [`POST ${AUTHORIZE}`, authorize],
+  ["POST /oauth/sso", beginSso],
+  [`GET ${SSO_CALLBACK}`, finishSso],
+]);
 const RESOURCE_METADATA = /^\/\.well-known\/oauth-protected-resource(\/mcp|\/sse|)$/;
 const SERVER_METADATA = "/.well-known/oauth-authorization-server";
 const GRANT_IDLE = 30 * DAY;
@@ -105,6 +37,7 @@ export class OAuthServer {
   readonly #env: Env;
   readonly #registrations: RateLimit;
   readonly #documents: ClientDocuments;
+  readonly #sso: SingleSignOn;
   #current: { issuer: string; server: OAuthAuthorizationServer<Env> } | undefined;
 
   constructor(
@@ -119,6 +52,7 @@ export class OAuthServer {
     };
     this.#env = { OAUTH_KV: new OAuthRecords(host, deleted) };
     this.#documents = new ClientDocuments(host, this.#env.OAUTH_KV, () => this.#registrations.spend("", 1));
+    this.#sso = new SingleSignOn(hub, this.#env.OAUTH_KV);
   }
 
   async fetch(incoming: Request): Promise<Response> {
@@ -145,7 +79,11 @@ export class OAuthServer {
     const { method, headers } = incoming;
     const body = method === "POST" ? await readText(incoming, SMALL_BODY) : undefined;
     const request = new Request(issuer + pathname + search, { method, headers: [...headers], body });
-    if (pathname === AUTHORIZE) return authorize(this.hub, server.getOAuthApi(this.#env), this.#documents, request);
+    const flow = BROWSER_FLOWS.get(`${method} ${pathname}`);
+    if (flow) {
+      const oauth = server.getOAuthApi(this.#env);
+      return flow({ hub: this.hub, oauth, documents: this.#documents, sso: this.#sso }, request);
+    }
     const response = await server.fetch(request, this.#env, {});
     if (!pathname.startsWith(SERVER_METADATA) || response.status !== 200) return response;
     const metadata = (await response.json()) as object;

@@ -1,5 +1,6 @@
 import { SpineError } from "../../../core/errors.ts";
 import { VERSION } from "../../../core/version.ts";
+import type { Hub } from "../../../hub.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import { isObject } from "../../../lib/json/json.ts";
 import { readJson, SMALL_BODY } from "../body.ts";
@@ -9,14 +10,29 @@ import { empty, json } from "../responses.ts";
 
 // A browser keeps a bearer token, not a cookie: a cookie for localhost would go to every other port there too.
 
-export async function signIn({ hub }: HttpParts, request: Request): Promise<Response> {
+/** What the sign-in button calls the identity provider, if the hub has one. */
+export function ssoName({ services }: Hub): string | undefined {
+  const { sso } = services.host.config.current().config;
+  return sso && (sso.name ?? "single sign-on");
+}
+
+export const signInMethods = ({ hub }: HttpParts): Response => json({ sso: ssoName(hub) ?? null });
+
+async function codeIn(request: Request): Promise<string> {
   const body = await readJson(request, SMALL_BODY);
-  if (!isObject(body) || typeof body.code !== "string") {
-    throw new SpineError("validation", 'Signing in needs {"code": "..."}.', {
-      hint: "`spine call token_sign_in_code` makes a code.",
-    });
-  }
-  const { token, expiresAt } = hub.tokens.signIn(body.code.trim());
+  if (isObject(body) && typeof body.code === "string") return body.code.trim();
+  throw new SpineError("validation", 'Signing in needs {"code": "..."}.', {
+    hint: "`spine call token_sign_in_code` makes a code.",
+  });
+}
+
+/** Says whom a code or an invitation is for, without spending it. */
+export async function previewSignIn({ hub }: HttpParts, request: Request): Promise<Response> {
+  return json({ user: hub.tokens.peek(await codeIn(request)).user });
+}
+
+export async function signIn({ hub }: HttpParts, request: Request): Promise<Response> {
+  const { token, expiresAt } = hub.tokens.signIn(await codeIn(request));
   return json({ token, expires_at: expiresAt && isoTime(expiresAt) });
 }
 
@@ -26,7 +42,7 @@ export function signOut({ hub }: HttpParts, { token }: Requester): Response {
   return empty(204);
 }
 
-export function whoAmI(requester: Requester): Response {
+export function whoAmI({ hub }: HttpParts, requester: Requester): Response {
   const { user, access, tools } = restCaller(requester);
   const { token } = requester;
   return json({
@@ -35,6 +51,7 @@ export function whoAmI(requester: Requester): Response {
     tools: tools ?? null,
     token: token ? { id: token.id, name: token.name, kind: token.kind } : null,
     expires_at: token?.expiresAt ? isoTime(token.expiresAt) : null,
+    linked: hub.users.store.issuersOf(user).length > 0,
     version: VERSION,
   });
 }
