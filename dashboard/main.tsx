@@ -2,6 +2,7 @@ import { render } from "preact";
 import { start } from "./api/account.ts";
 import { forwardLoginCallback, isCallback } from "./api/login.ts";
 import { App } from "./shell/app.tsx";
+import { Invitation, isInvitation } from "./shell/invitation.tsx";
 import { LoginCallback } from "./shell/sign-in.tsx";
 import { takeSignInCode } from "./state/route.ts";
 import { followTheme } from "./state/theme.ts";
@@ -15,6 +16,8 @@ function openDashboard(): void {
 }
 
 if (isCallback) forwardLoginCallback();
+else if (isInvitation) addEventListener("hashchange", () => location.reload());
 else openDashboard();
 followTheme();
-render(isCallback ? <LoginCallback /> : <App />, document.body.appendChild(document.createElement("div")));
+const page = isCallback ? <LoginCallback /> : isInvitation ? <Invitation /> : <App />;
+render(page, document.body.appendChild(document.createElement("div")));

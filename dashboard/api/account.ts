@@ -7,6 +7,8 @@ interface Account {
   scope: "read" | "call" | "admin";
   tools: string[] | null;
   token: { id: string; kind: string } | null;
+  /** Whether the user has an account at an identity provider. */
+  linked: boolean;
   version: string;
   /** The names of the tools that it may use. Absent when that is all of them. */
   usable?: Set<string>;
@@ -19,6 +21,8 @@ token.listen(() => token.value === null && account.set("signed out"));
 export const me = (): Account => account.value as Account;
 export const may = (tool: string): boolean => me().usable?.has(tool) ?? true;
 export const isFullAdmin = (): boolean => me().usable === undefined;
+/** A person who has signed in by invitation or single sign-on. */
+export const isMember = (): boolean => me().token?.kind === "browser" && me().scope !== "admin";
 export const ownerMay = (tool: string): boolean => me().user === "owner" && may(tool);
 
 async function identify(): Promise<void> {
@@ -31,10 +35,13 @@ async function identify(): Promise<void> {
   account.set(found);
 }
 
-async function redeem(code: string): Promise<string> {
-  // The current token is left out, because a refused code would otherwise sign it out.
-  const init = { method: "POST", body: JSON.stringify({ code }), headers: { Authorization: "" } };
-  return (await requestJson<{ token: string }>("api/sign-in", init)).token;
+/** The current token is left out, because a refused code would otherwise sign it out. */
+export function postCode<Result>(path: string, code: string): Promise<Result> {
+  return requestJson(path, { method: "POST", body: JSON.stringify({ code }), headers: { Authorization: "" } });
+}
+
+export async function redeem(code: string): Promise<string> {
+  return (await postCode<{ token: string }>("api/sign-in", code)).token;
 }
 
 /** Signs in with the code of a link, if there is one and it works, and else with the token that is kept. */
@@ -56,8 +63,15 @@ export async function start(code: string | undefined): Promise<void> {
   }
 }
 
-/** A code is redeemed. An admin token is traded for a sign-in of this browser's own, so that it is not kept here. */
+const CODE_IN_LINK = /(?:\/invite#|[?&]code=)([\w.-]+)/;
+
+/** A link or a code is redeemed. An admin token is traded for a sign-in of this browser's own, so that it is not kept here. */
 export async function signIn(secret: string): Promise<void> {
+  const linked = CODE_IN_LINK.exec(secret)?.[1];
+  if (linked) {
+    token.set(await redeem(linked));
+    return identify();
+  }
   if (!/^[!-~]+$/.test(secret)) throw new ApiError({ type: "auth", message: "That is not a token or a code." });
   const asHolder = { method: "POST", headers: { Authorization: `Bearer ${secret}` } };
   const traded = async (): Promise<string> =>

@@ -2,7 +2,7 @@ import { Store } from "../state/store.ts";
 
 // Over plain HTTP another program may later take the port, so the token is kept only for this tab.
 const storage = location.protocol === "https:" ? localStorage : sessionStorage;
-const KEY = `spine-token ${location.pathname}`;
+const KEY = `spine-token ${new URL(".", location.href).pathname}`;
 
 export const token = new Store(storage.getItem(KEY));
 

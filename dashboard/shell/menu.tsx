@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { me, signOut } from "../api/account.ts";
+import { isMember, me, signOut } from "../api/account.ts";
 import { connection } from "../api/events.ts";
 import { href } from "../state/route.ts";
 import { useStore } from "../state/store.ts";
 import { theme } from "../state/theme.ts";
-import { Switch } from "../ui/controls.tsx";
+import { Confirm, Switch } from "../ui/controls.tsx";
 import { capital } from "../ui/format.ts";
 import { Status } from "../ui/status.tsx";
 import type { PageEntry } from "./pages.ts";
@@ -14,6 +14,21 @@ interface MenuProps {
   pages: PageEntry[];
   current: string;
   waiting: number;
+}
+
+function SignOut(): VNode {
+  if (isMember() && !me().linked) {
+    return (
+      <Confirm label="Sign out" what="of Spine" look="quiet" work={signOut}>
+        You will need a new invitation to sign in again. Your clients stay connected.
+      </Confirm>
+    );
+  }
+  return (
+    <button type="button" class="quiet" onClick={signOut}>
+      Sign out
+    </button>
+  );
 }
 
 export function Menu({ pages, current, waiting }: MenuProps): VNode {
@@ -57,14 +72,8 @@ export function Menu({ pages, current, waiting }: MenuProps): VNode {
           onChange={(to) => theme.set(to)}
         />
         <div class="row spread">
-          <span class="muted clipped">
-            {user} · {scope}
-          </span>
-          {token && (
-            <button type="button" class="quiet" onClick={signOut}>
-              Sign out
-            </button>
-          )}
+          <span class="muted clipped">{isMember() ? user : `${user} · ${scope}`}</span>
+          {token && <SignOut />}
         </div>
       </div>
     </header>

@@ -1,12 +1,13 @@
 import type { FunctionComponent } from "preact";
 import type { PAGES } from "../../src/core/dashboard-pages.ts";
-import { may, ownerMay } from "../api/account.ts";
+import { isMember, may, ownerMay } from "../api/account.ts";
 import { Approvals } from "../pages/access/approvals.tsx";
 import { Audit } from "../pages/access/audit.tsx";
 import { Secrets } from "../pages/access/secrets.tsx";
 import { Settings } from "../pages/access/settings.tsx";
 import { Tokens } from "../pages/access/tokens.tsx";
 import { Cases } from "../pages/cases/cases.tsx";
+import { Connect } from "../pages/connect/connect.tsx";
 import { Conversations } from "../pages/conversations/conversations.tsx";
 import { Memory } from "../pages/memory/memory.tsx";
 import { Overview } from "../pages/overview/overview.tsx";
@@ -93,9 +94,26 @@ const ENTRIES: Record<(typeof PAGES)[number], Omit<PageEntry, "name">> = {
   },
 };
 
-/** The pages that the token may use, in the order of the menu. */
+const CONNECT: PageEntry = {
+  name: "connect",
+  view: Connect,
+  group: "Yours",
+  icon: "M6 2v3M10 2v3M4 5h8v3a4 4 0 0 1-8 0zM8 12v2.5",
+};
+const MEMBER_MENU = ["connect", "approvals", "servers", "secrets", "memory", "sessions"];
+
+/** The pages that the token may use. The first is the one to start on. */
 export function usablePages(): PageEntry[] {
-  return Object.entries(ENTRIES)
+  const pages = Object.entries(ENTRIES)
     .filter(([, { needs, ownerOnly }]) => !needs || (ownerOnly ? ownerMay : may)(needs))
     .map(([name, entry]) => ({ name, ...entry }));
+  // The overview is about running the hub.
+  return isMember() ? [CONNECT, ...pages.filter(({ name }) => name !== "overview")] : pages;
+}
+
+/** A member's menu has only what is theirs to look after. A link from there, as to a workflow's run, still opens. */
+export function menuOf(pages: PageEntry[]): PageEntry[] {
+  if (!isMember()) return pages;
+  const listed = MEMBER_MENU.flatMap((name) => pages.filter((page) => page.name === name));
+  return listed.map((page) => ({ ...page, group: CONNECT.group }));
 }

@@ -8,7 +8,7 @@ import { href, route } from "../state/route.ts";
 import { useStore } from "../state/store.ts";
 import { capital, counted } from "../ui/format.ts";
 import { Menu } from "./menu.tsx";
-import { type PageEntry, usablePages } from "./pages.ts";
+import { menuOf, type PageEntry, usablePages } from "./pages.ts";
 
 function searchOnSlash(event: KeyboardEvent): void {
   const typing = (event.target as Element).closest("input, textarea, select, dialog");
@@ -58,7 +58,7 @@ export function Shell(): VNode {
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
         Skip to the page
       </button>
-      <Menu pages={pages} current={name} waiting={waiting} />
+      <Menu pages={menuOf(pages)} current={name} waiting={waiting} />
       <main ref={main} tabIndex={-1}>
         <div class="banners" aria-live="polite">
           {lost && (
