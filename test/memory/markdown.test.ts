@@ -66,6 +66,23 @@ describe("importing Markdown", () => {
     expect(await data("memory_import", { content: windows })).toEqual({ imported: 0, duplicates: 5 });
   });
 
+  test("a file that is imported again loses its old passages, and no others", async () => {
+    const { data, scratch } = openMemory();
+    const load = (name: string, ...items: string[]) => {
+      write(scratch.path(name), `# Shop\n\n${items.map((item) => `- ${item}\n`).join("")}`);
+      return data("memory_import", { path: scratch.path(name) }, PERSON);
+    };
+    const held = async () => (await data("memory_export", {}, PERSON)).markdown.match(/(?<=Shop: ).*/g).sort();
+    await data("memory_persist", { content: "Shop: Saved by hand." }, PERSON);
+    await load("a.md", "Releases are cut on Tuesdays.", "Saved by hand.", "In both files.", "Deleted soon.");
+    await load("b.md", "In both files.");
+    expect(await load("a.md", "Releases are cut on Fridays.")).toMatchObject({ imported: 1, removed: 2 });
+    const current = ["In both files.", "Releases are cut on Fridays.", "Saved by hand."];
+    expect(await held()).toEqual(current);
+    await load("a.md", "Zeppelins need tall mooring masts.");
+    expect(await held()).toEqual([...current, "Zeppelins need tall mooring masts."]);
+  });
+
   test("a file's name given as its text is refused", async () => {
     const { error } = await openMemory().data("memory_import", { content: "notes/CLAUDE.md" });
     expect(error).toMatchObject({ type: "validation", hint: expect.stringContaining("`path`") });

@@ -174,6 +174,23 @@ export const memoryMigrations: Migration[] = [
     name: "memory-2",
     sql: "CREATE INDEX memories_summaries_by_scope ON memories (scope) WHERE summary_of IS NOT NULL;",
   },
+  {
+    name: "memory-imports",
+    sql: `
+      -- The memories that each file of notes gave. "file" is a digest of its user and path.
+      CREATE TABLE memory_imports (
+        file TEXT NOT NULL,
+        memory INTEGER NOT NULL,
+        PRIMARY KEY (file, memory)
+      ) STRICT, WITHOUT ROWID;
+
+      CREATE INDEX memory_imports_by_memory ON memory_imports (memory);
+
+      CREATE TRIGGER imported_memory_deleted AFTER DELETE ON memories BEGIN
+        DELETE FROM memory_imports WHERE memory = old.seq;
+      END;
+    `,
+  },
 ];
 
 export const conversationMigrations: Migration[] = [

@@ -25,7 +25,7 @@ const CHAT_TABLES = [
 export const memoryStorage: Storage = {
   archived: [
     ...["calls", "memories", "memory_embeddings", "memory_entities", "memory_scopes", "memory_text_documents"],
-    ...["memory_text_shelves", "session_notes", "sessions"],
+    ...["memory_imports", "memory_text_shelves", "session_notes", "sessions"],
     ...["conversation_marks", "conversation_pauses", ...CHAT_TABLES],
   ],
   leftOut: {

@@ -80,7 +80,7 @@ export function createMemories(services: Services, ports: MemoryPorts): Memories
       memoryGet(host.db, conversations),
       memoryList(host.db, recall),
       memoryEdit(host.db, saveAndEmbed),
-      memoryImport(host, saveAndEmbed, (path, context) => listPath(path, context)),
+      memoryImport(services, saveAndEmbed, (path, context) => listPath(path, context)),
       memoryExport(host.db),
     ],
     jobs: [scrubJob(host.db), embedder.job],

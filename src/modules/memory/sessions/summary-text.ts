@@ -116,9 +116,11 @@ function lists({ digest, git }: SessionNotes): Parameters<typeof listLine>[] {
   ];
 }
 
+export const RECAP_HEADING = "The client's recap:\n";
+
 export function summaryBody(notes: SessionNotes): string[] {
   const lines = lists(notes).flatMap((list) => listLine(...list));
-  return notes.recap ? [...lines, `The client's recap:\n${notes.recap}`] : lines;
+  return notes.recap ? [...lines, RECAP_HEADING + notes.recap] : lines;
 }
 
 /**
