@@ -21,7 +21,9 @@ export interface Exchange {
 }
 
 export const PASSAGE_TOKENS = 60;
-const MOST = { words: 20, postings: 300, sentences: 2, together: 3, scored: 20, read: 5 };
+const MOST = { words: 10, postings: 300, sentences: 2, together: 3, scored: 20, read: 5 };
+/** The latest turns with a commoner word than this are too small a part of them to be worth reading. */
+const TOO_COMMON = 10 * MOST.postings;
 
 // Evidence is counted in telling words: those that are specific in English, and stand in one turn of 50. The weights were
 // fitted to the tuning part of bench/prompt-hook.ts.
@@ -62,7 +64,7 @@ const costOfLength = (length: number): number =>
 function wordsOf(prompt: string, postings: ShelfPostings, turns: number): Word[] {
   const asked = [...readQuery(prompt, []).emphasis].flatMap(([term, emphasis]) => (emphasis > FAINT ? term : []));
   // What is asked of a pasted text stands before or after it.
-  const atEnds = asked.filter((_, place) => Math.min(place, asked.length - 1 - place) < MOST.words);
+  const atEnds = asked.filter((_, place) => Math.min(place, asked.length - 1 - place) < 2 * MOST.words);
   return topOf(atEnds, MOST.words, specificity).map((term) => {
     const frequency = postings.frequency(term);
     const rarity = Math.log(Math.min(RAREST, (turns + 1) / (frequency + 1))) / Math.log(TELLING);
@@ -104,7 +106,8 @@ function candidatesFor(postings: ShelfPostings, all: Word[], sentences: Sentence
   const add = (found: number[], weight: number): void => {
     for (const posting of found) weights.set(posting, (weights.get(posting) ?? 0) + weight);
   };
-  for (const { term, weight } of known(all)) add(postings.latest([term], MOST.postings), weight);
+  for (const { term, weight, frequency } of known(all))
+    if (frequency < TOO_COMMON) add(postings.latest([term], MOST.postings), weight);
   for (const { words } of topOf(sentences, MOST.sentences, ({ words }) => weightOf(known(words)))) {
     const rarest = topOf(known(words), MOST.together, ({ frequency }) => -frequency);
     const [common, together] = [
