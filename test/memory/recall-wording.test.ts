@@ -57,7 +57,19 @@ test("a weak reply says so, and gives the other notes or else their topics withi
   const short = await ask({ max_tokens: 80 });
   expect(short).toEqual({ memories: [], weak: true, topics: expect.arrayContaining(["MariaDB"]) });
   expect(estimateTokens(JSON.stringify(short))).toBeLessThanOrEqual(80);
+  expect(await ask({ query: "10.7.1.2" })).toHaveProperty("weak");
+  expect(await ask({ query: "10.1.2.7" })).not.toHaveProperty("weak");
   expect(Object.keys(await ask({ query: "passenger manifest" }))).toEqual(["memories"]);
+});
+
+test("a session's summary is neither an answer in other words nor one of the other notes", async () => {
+  const { save, recall, data } = openMemory();
+  for (let index = 0; index < 10; index++) await save(`Entry ${index}`);
+  expect(await recall("session summary")).toHaveLength(1);
+  for (const query of ["which email provider", "authentication", "giraffe"]) {
+    const { weak, other_notes } = await data("memory_recall", { query });
+    expect([weak, other_notes?.length], query).toEqual([true, 10]);
+  }
 });
 
 test("a half match is weak when it has none of the caller's many other words, and not when it has some", async () => {

@@ -131,7 +131,11 @@ export class IndexSearch {
     this.terms = used.map(({ term, weight, added }) => ({ term, weight, ...(added && { added }) }));
     this.#probes = used.flatMap(({ probes }) => probes).sort((a, b) => a.frequency - b.frequency);
     this.#substitutes = used.flatMap(({ others }, place) => others.map((one) => ({ ...one, place })));
-    const needs = [...own, ...added].filter(({ emphasis, added }) => emphasis > FAINT && added !== "also");
+    // An address with the same numbers in another order is another address.
+    const parts = new Set(added.flatMap(({ term, added }) => (added === "identifier" ? term.split(" ") : [])));
+    const needs = [...own, ...added]
+      .filter(({ emphasis, added }) => emphasis > FAINT && added !== "also")
+      .map((need) => (parts.has(need.term) ? { ...need, emphasis: FAINT * need.emphasis } : need));
     this.#scale = new StrengthScale(wording.text, needs, wording.also?.length ?? 0);
   }
 
@@ -143,9 +147,9 @@ export class IndexSearch {
     return [...others, ...this.terms];
   }
 
-  /** How well a document that `matches` has scored answers the wording. */
-  strength({ id }: { id: number }): Strength {
-    const held = this.#held.get(id) ?? [];
+  /** How well a document that `matches` has scored answers the wording. With `literally`, loose substitutes do not count. */
+  strength({ id }: { id: number }, literally = false): Strength {
+    const held = (this.#held.get(id) ?? []).map((share) => (literally && share < CLOSE ? 0 : share));
     const shares = new Map(this.terms.map(({ term }, place) => [term, held[place] ?? 0]));
     const also = this.terms.filter(({ added }, place) => added === "also" && held[place] === 1).length;
     return this.#scale.of((term) => shares.get(term) ?? 0, also);

@@ -11,7 +11,7 @@ import type { Conversations } from "../../conversations/store.ts";
 import type { Llm } from "../../llm/client.ts";
 import type { Embedder } from "../embeddings/embedder.ts";
 import { entitiesNamedIn } from "../entities.ts";
-import { KINDS, type MemoryKind, memoriesAt, type memoryShape, viewOf } from "../rows.ts";
+import { KINDS, type MemoryKind, type MemoryRow, memoriesAt, type memoryShape, viewOf } from "../rows.ts";
 import { hiddenFrom, scopesToSearch, shelfOf } from "../scopes.ts";
 import { memoryIndex } from "../store.ts";
 import { type Candidate, loadCandidates } from "./candidates.ts";
@@ -70,10 +70,18 @@ function filterPredicate(db: Database, filter: Filter): ((seq: number) => boolea
 }
 
 /** The latest current memories of a period. */
-function savedDuring(db: Database, filter: Filter, period: Period | undefined, limit: number): number[] {
+function savedDuring(db: Database, filter: Filter, period: Period, limit: number): number[] {
   const sql = `SELECT seq FROM memories WHERE ${WITHIN} AND replaced_by IS NULL
     ORDER BY at DESC, seq DESC LIMIT ?`;
   return db.all<{ seq: number }>(sql, ...bounds(filter, period), limit).map(({ seq }) => seq);
+}
+
+/** The latest current memories but for the summaries of sessions, which would crowd out what someone chose to save. */
+function latestNotes(db: Database, filter: Filter): MemoryRow[] {
+  const sql = `SELECT seq FROM memories WHERE ${WITHIN} AND replaced_by IS NULL AND summary_of IS NULL
+    ORDER BY at DESC, seq DESC LIMIT ${OVERVIEW_OF}`;
+  const seqs = db.all<{ seq: number }>(sql, ...bounds(filter)).map(({ seq }) => seq);
+  return memoriesAt(db, seqs);
 }
 
 /** A passage shorter than this says too little to be worth its place. */
@@ -183,8 +191,9 @@ export class MemorySearch {
       similarity: similarity?.of(candidates.map(({ id }) => id)) ?? new Map(),
     };
     const wanted = ({ id, superseded }: Candidate): boolean => (history || !superseded) && (accepts?.(id) ?? true);
-    const strengthOf = ({ id, at }: Candidate): Strength => {
-      const byWords = search.strength({ id });
+    const strengthOf = ({ id, at, summary }: Candidate): Strength => {
+      // Every summary has the word "session", and says nothing of logins by that.
+      const byWords = search.strength({ id }, Boolean(summary));
       const otherwise =
         (signals.similarity.get(id) ?? 0) >= ALIKE || periods.some(({ start, end }) => at >= start && at <= end);
       return byWords === "weak" && otherwise ? "fair" : byWords;
@@ -215,9 +224,7 @@ export class MemorySearch {
     const found = withinBudget(items, [...search.words, ...(all?.terms ?? [])], question.maxTokens);
     if (!weak || question.strongOnly) return { memories: found, ...(warning && { warning }) };
     const shown = new Set(found.map(({ id }) => id));
-    const others = memoriesAt(db, savedDuring(db, filter, undefined, OVERVIEW_OF)).filter(
-      ({ seq, id }) => !shown.has(id) && !hidden.has(seq),
-    );
+    const others = latestNotes(db, filter).filter(({ seq, id }) => !shown.has(id) && !hidden.has(seq));
     const overview = overviewOf(others, question.maxTokens - estimateTokens(JSON.stringify(found)));
     return { memories: found, weak, ...overview, ...(warning && { warning }) };
   }
