@@ -29,7 +29,7 @@ export async function grant(
   const expiresAt = services.host.clock.now() + UNREDEEMED_FOR;
   const { id } = tokens.mint(
     { kind: "oauth", name: clip(name, 100), user, access, tools, expiresAt, parent },
-    { user },
+    { user, client: name },
   );
   const scope = access === "read" ? ["read"] : [...SCOPES];
   // The library starts each of its tokens with this.
