@@ -6,6 +6,7 @@ import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { callFromCli } from "../support/cli.ts";
 import { pdf } from "../support/evidence-files.ts";
+import { encrypt, printed, toJpeg } from "../support/scans.ts";
 import { Scratch } from "../support/scratch.ts";
 import { checkBothThemes, press, sees, useBrowser } from "./support/pages.ts";
 import { visit } from "./support/serving.ts";
@@ -239,4 +240,21 @@ test("uploads queue, a failure stays, and the reader turns pages, marks a hit, u
   expect(await downloaded(page, "Download the original")).toEqual({ name: "lease.pdf", bytes: Buffer.from(lease) });
   const { items } = await ask("evidence_list");
   expect(items.map(({ filename }) => filename)).toEqual(["lease.pdf", "long.txt", "insurer.zip", "claim.txt"]);
+});
+
+test("a photo of a statement is withheld, and a locked one is read once it is unlocked", async () => {
+  const { page } = await newCase();
+  const text = `Example Bank statement\nOpening balance 1,000.00
+13 Mar 2024 QUAY HOMES -900.00 100.00\n14 Mar 2024 OAK CLINIC -80.00 20.00\nClosing balance 20.00`;
+  await upload(page, { "photo.jpg": toJpeg(await printed(text)), "march.pdf": await pdf([text], encrypt("90210")) });
+  await sees(page, "It shows a bank statement");
+  await expect.poll(() => page.getByLabel("Export photo.jpg").isChecked(), { timeout: 30_000 }).toBe(false);
+  await sees(page, "Dates in 2 files are not listed: photo.jpg, march.pdf.");
+  await press(page, "march.pdf");
+  await page.getByLabel("The file's password").fill("90210");
+  await press(page, "Unlock");
+  await sees(page, "march.pdf is unlocked.");
+  await press(page, "Close");
+  await sees(page, "2 payments: 980.00 paid");
+  await checkPage(page, "a withheld photo");
 });

@@ -264,6 +264,15 @@ test("a chat message stays whole, on its own day and on the day that it speaks o
   expect(await lines()).toEqual([`2024-02-03T11:02 ${said}`, `2024-02-04 ${said}`]);
 });
 
+test("the stamp above a message in a screenshot is told with the message", async () => {
+  const { ingest, lines } = await openRecord();
+  await ingest("texts.txt", "Jan 8, 2024 at 9:14 AM\n\nIt got worse.\n\nFriday, Jan 19, 2024 at 6:02 PM\n\nNo charge.");
+  expect(await lines()).toEqual([
+    "2024-01-08T09:14 Jan 8, 2024 at 9:14 AM It got worse.",
+    "2024-01-19T18:02 Friday, Jan 19, 2024 at 6:02 PM No charge.",
+  ]);
+});
+
 test("page stamps are given once, and birth dates and statutes not at all", async () => {
   const { ingest, timeline, lines } = await openRecord();
   await ingest(

@@ -61,15 +61,3 @@ test("a locked statement is imported with its password, which is kept nowhere", 
   const files = readdirSync(scratch.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   expect(files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes(password))).toEqual([]);
 });
-
-test("a date on a line of its own is told with the words below it", async () => {
-  const { data, ingest } = await withCase();
-  await ingest(
-    "texts.txt",
-    "Jan 8, 2024 at 9:14 AM\n\nIt got worse.\n\nFriday, Jan 19, 2024 at 6:02 PM\n\nYou will not be charged.",
-  );
-  expect((await data("case_timeline", { case_id, types: ["document"] })).events.map(({ event }) => event)).toEqual([
-    "Jan 8, 2024 at 9:14 AM: It got worse.",
-    "Friday, Jan 19, 2024 at 6:02 PM: You will not be charged.",
-  ]);
-});

@@ -150,8 +150,9 @@ export function ReadingOptions({ label, file }: { label: string; file: CaseFile 
 }
 
 /** Imports a file that the hub did not take for a statement. */
-export function ReadAsStatement(file: CaseFile): VNode {
-  const { id } = useCase();
+export function ReadAsStatement(file: CaseFile): VNode | null {
+  const { id, withheld } = useCase();
+  if (withheld.includes(file.id)) return null;
   async function read(): Promise<string> {
     const outcome = await readStatement(id, file, { is_statement: true });
     return outcome.question ? "Spine has a question about it, under Evidence." : summaryOf(outcome);

@@ -9,7 +9,7 @@ import { counted } from "../../ui/format.ts";
 import { Card, Empty } from "../../ui/layout.tsx";
 import { usePaging } from "../../ui/paging.tsx";
 import { Loaded } from "../../ui/status.tsx";
-import { LIVE, useCase } from "./context.ts";
+import { type CaseFile, LIVE, useCase } from "./context.ts";
 import { type CaseEvent, dateInWords, EventActions, EventForm, Readings } from "./events.tsx";
 import { TextOrigin } from "./evidence.tsx";
 import { FileLink } from "./file-actions.tsx";
@@ -19,6 +19,7 @@ import { changeLinks } from "./payments.tsx";
 interface TimelinePage {
   events: CaseEvent[];
   ambiguous: CaseEvent[];
+  unread: CaseFile[];
   totals: { events: number; ambiguous: number; unread: number };
 }
 
@@ -37,6 +38,13 @@ const KINDS: Record<string, string> = { added: "added by hand", payment: "paymen
 /** The hub's first user is called "owner", which in a tenant's case reads as the landlord. */
 function byYou(text: string): string {
   return text.replace(/(?<=^Note by )[^:]+|(?<= \(by )[^)]+(?=\)$)/, (user) => (user === me().user ? "you" : user));
+}
+
+const FILES_NAMED = 5;
+
+function namesOf(files: CaseFile[], total: number): string {
+  const names = files.slice(0, FILES_NAMED).map(({ filename }) => filename);
+  return names.length > 0 ? `: ${names.join(", ")}${total > names.length ? " and others" : ""}` : "";
 }
 
 function Actions({ of }: { of: CaseEvent }): VNode | false {
@@ -64,6 +72,9 @@ function Entry({ of }: { of: CaseEvent }): VNode {
       <div class="row">
         <strong title={date}>{when ?? source.text}</strong>
         {!date && <span class="tag warn">date unclear</span>}
+        {date && !corrected && source.text && !/\d/.test(source.text) && (
+          <span class="tag">written as “{source.text}”</span>
+        )}
         {KINDS[type] && <span class="tag">{KINDS[type]}</span>}
         {corrected && <span class="tag">corrected</span>}
         <TextOrigin ocr={source.ocr} model_made={source.model_made} />
@@ -109,7 +120,9 @@ export function Timeline(): VNode {
           return (
             <>
               {shown === "events" && totals.unread > 0 && (
-                <p class="callout warn">The dates of {counted(totals.unread, "file")} could not be read.</p>
+                <p class="callout warn">
+                  Dates in {counted(totals.unread, "file")} are not listed{namesOf(page.unread, totals.unread)}.
+                </p>
               )}
               {shown === "events" && totals.ambiguous > 0 && (
                 <p class="callout warn">

@@ -27,7 +27,7 @@ export interface StatementFinding {
 
 /** A file with no text has only its name to go by. */
 const NAMED_AS_STATEMENT =
-  /(?:bank|account|card|checking|savings)[\W_]*statement|^e?-?statements?[\W_]*\d|kontoauszug/i;
+  /(?:bank|account|card|checking|savings)[\W_]*statement|^e?-?statements?[\W_]*\d|stmt|kontoauszug/i;
 const PDF = "application/pdf";
 const PAGES_AT_A_TIME = 100;
 

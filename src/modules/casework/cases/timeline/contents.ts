@@ -17,7 +17,7 @@ const BATCH_ITEMS = 50;
 /** This many keep the threads busy while the main one reads and stores. */
 const ITEMS_AT_A_TIME = 4;
 /** Raise this when the way that events are found changes within a version. */
-const RULES = 3;
+const RULES = 4;
 /** The text of these only lists, or repeats, the items that came in them. */
 const CONTAINERS = ["application/zip", "application/mbox"];
 

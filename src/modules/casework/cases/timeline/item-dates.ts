@@ -40,19 +40,16 @@ function eventText(sentence: string, date: string): string {
   return oneLine((start > 0 ? "…" : "") + sentence.slice(start), EVENT_CHARS);
 }
 
-/** Whether the date is all that its sentence says, as at the top of a letter or of a message in a screenshot. */
-function isDateline({ event, text }: DatedEvent): boolean {
-  return !/\p{L}/u.test(event.replace(oneLine(text), "").replace(BESIDE_DATE, ""));
+/** Whether a day and a time are all that a sentence says, as above a message in a screenshot. */
+function isStamp({ event, text, time }: DatedEvent): boolean {
+  return time !== undefined && !/\p{L}/u.test(event.replace(oneLine(text), "").replace(BESIDE_DATE, ""));
 }
 
-/** Returns a dateline with the text below it, as far as the next dateline. */
-function headedBy({ event, end }: DatedEvent, text: string, next: DatedEvent | undefined): string {
-  const stop = next && isDateline(next) ? text.lastIndexOf("\n", next.start) : text.length;
-  const below = text
-    .slice(end, Math.min(stop, end + 2 * EVENT_CHARS))
-    .replace(/^.*/, "")
-    .trim();
-  return below ? oneLine(`${event}: ${below}`, EVENT_CHARS) : event;
+/** Returns a stamp with the text below it, as far as the next stamp. */
+function stamped({ event, end }: DatedEvent, text: string, next: DatedEvent | undefined): string {
+  const stop = next && isStamp(next) ? text.lastIndexOf("\n", next.start) : text.length;
+  const below = text.slice(end, Math.min(stop, end + 2 * EVENT_CHARS)).replace(/^.*/, "");
+  return oneLine(`${event} ${below}`, EVENT_CHARS);
 }
 
 function mailText({ from, to, subject }: MailHeading, quoted: boolean): string {
@@ -163,8 +160,13 @@ export class ItemDates {
       const mentions = await this.#mentions(text, day);
       for (const [index, mention] of mentions.entries()) {
         const readings = readingsOf(mention, day);
-        const sentence = isDateline(mention) ? headedBy(mention, text, mentions[index + 1]) : mention.event;
-        const found = { readings, event: eventText(sentence, mention.text), text: mention.text, quoted };
+        const told = isStamp(mention)
+          ? {
+              readings: readings.map((one) => `${one}T${mention.time}`),
+              event: stamped(mention, text, mentions[index + 1]),
+            }
+          : { readings, event: eventText(mention.event, mention.text) };
+        const found = { ...told, text: mention.text, quoted };
         yield { ...found, id: this.#idOf(mention, day, readings, quoted), start: start + mention.start };
       }
     }

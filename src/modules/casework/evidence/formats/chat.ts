@@ -18,8 +18,11 @@ const MARKS = String.raw`[\u200e\u200f\ufeff]*`;
 const DAY = String.raw`(?<a>\d{1,4})[-/.] ?(?<b>\d{1,2})[-/.] ?(?<c>\d{1,4})\.?`;
 const TIME = String.raw`(?<hour>\d{1,2})[:.](?<minute>\d\d)(?:[:.](?<second>\d\d))?(?:\s?(?<half>[ap])\.?\s?m\.?)?`;
 /** An iPhone puts the stamp in brackets, and Android puts a dash after it. */
-const STAMP = new RegExp(String.raw`^${MARKS}\[?(?<stamp>${DAY},? (?:\p{L}{1,3} )?${TIME})(?:\] | [-–] )`, "gimu");
-const AUTHOR = /^([^:\n"“]{1,80}):(?: |$)/;
+const STAMP = new RegExp(
+  String.raw`^${MARKS}\[?(?<stamp>${DAY},?\p{Zs}(?:\p{L}{1,3}\p{Zs})?${TIME})(?:\]|\p{Zs}[-–])\p{Zs}`,
+  "gimu",
+);
+const AUTHOR = /^([^:\n"“]{1,80}):(?:\p{Zs}|$)/u;
 const PLACEHOLDER = /^(?:<[^>\n:]+>|\w+ omitted|This message was deleted\.?|You deleted this message\.?|null|)$/i;
 /** An iPhone gives a notice the chat's name as its author, and marks it as it does a file that was sent. */
 const NOTICE = /^\u200e(?!<|.* omitted$|.*\bdeleted\b|.*\bcall\b|Location)/i;

@@ -37,18 +37,28 @@ const ACCOUNT = /\b(?:routing number|account (?:number|no\b|ending)|current acco
 const BALANCE =
   /\b(?:(?:open|clos|beginn|end|start)ing|previous|new|available|current|account) balance|balance (?:brought|carried) forward|\b(?:kontostand|saldo|solde)\b/i;
 const COLUMNS =
-  /(?:paid|money) out\W+(?:paid|money) in|(?:paid|money) in\W+(?:paid|money) out|withdrawals?\W+deposits?\W|deposits?\W+withdrawals?\W/i;
+  /(?:(?:paid|money) (?:out|in)\b.{1,8}\b(?:paid|money) (?:out|in)|withdrawals?\b.{1,8}\bdeposits?|deposits?\b.{1,8}\bwithdrawals?)\b/i;
 const WAY_OF_PAYING =
   /\b(?:card (?:payment|purchase)|direct debit|standing order|faster payment|contactless|payroll|salary|atm|pos|ach|zelle|transfer|direct dep)/gi;
-const AMOUNT = /(?<![\d.,])\d[\d,.]{0,12}[.,]\d\d(?![\d%]|[.,/]\d)/;
+const AMOUNT = /(?<![\d.,])\d[\d,.]{0,12}[.,]\d\d(?![\d%]|[.,/]\d)/g;
+const SIGNED = /(?:^|\s)(?:[-+−–]\p{Sc}?|[-+−–] \p{Sc}|\p{Sc}-)\d[\d,.]{0,12}[.,]\d\d\b/u;
 const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}";
 const DATED = new RegExp(
-  String.raw`^\W{0,3}(?:[a-z]{3,9},? )?(?:\d\d?[-/]\d|\d\d?\.\d\d?\.|\d\d?[- ]?${MONTH}\b|${MONTH}\.? ?\d|\d{4}-\d\d|today|yesterday)`,
+  String.raw`^\W{0,3}(?:[a-z]{3,9},? )?(?:\d\d?[-/]\d|\d\d?\.\d\d?\.|\d\d?[- ]?${MONTH}(?![a-z])|${MONTH}\.? ?\d|\d{4}-\d\d|today|yesterday)`,
   "i",
 );
-const FEWEST = { amounts: 3, dates: 2, ways: 3 };
+const FEWEST = { amounts: 3, dates: 2, ways: 3, signed: 3, steps: 2 };
 const LONGEST_ROW_WORDS = 14;
 const TITLE_LINES = 12;
+
+/** Counts the rows that end in an amount and a balance which differs by that amount from the row above. */
+function balanceSteps(lines: string[]): number {
+  const rows = lines.map((line) => (line.match(AMOUNT) ?? []).map((sum) => Number(sum.replace(/\D/g, ""))).reverse());
+  return rows.filter(([balance = 0, amount], at) => {
+    const [before, amountBefore] = rows[at - 1] ?? [];
+    return amount && before !== undefined && [amount, amountBefore].includes(Math.abs(balance - before));
+  }).length;
+}
 
 /**
  * Recognises a page of a statement, or a banking app's screen, by its text. OCR may part an amount from its row, and an
@@ -56,13 +66,17 @@ const TITLE_LINES = 12;
  */
 export function showsStatement(text: string): boolean {
   const lines = text.split("\n").filter((line) => line.trim());
-  const amounts = lines.filter((line) => AMOUNT.test(line) && line.split(/\s+\p{L}/u).length <= LONGEST_ROW_WORDS);
+  const amounts = lines.filter((line) => line.match(AMOUNT) && line.split(/\s+\p{L}/u).length <= LONGEST_ROW_WORDS);
   const dated = lines.filter((line) => DATED.test(line));
   if (amounts.length < FEWEST.amounts || dated.length < FEWEST.dates) return false;
   const rows = [...new Set([...amounts, ...dated])].filter((line) => /\p{L}{4}/u.test(line));
   if (isLedger(lines.slice(0, TITLE_LINES).join("\n"), rows)) return false;
   if (COLUMNS.test(text) || (BALANCE.test(text) && (BANK.test(text) || ACCOUNT.test(text)))) return true;
   // A later page, or a list that has been scrolled, shows only the payments.
-  const ways = new Set(text.toLowerCase().match(WAY_OF_PAYING));
-  return ways.size >= FEWEST.ways && amounts.length * 4 >= lines.length;
+  return (
+    amounts.length * 4 >= lines.length &&
+    (new Set(text.toLowerCase().match(WAY_OF_PAYING)).size >= FEWEST.ways ||
+      amounts.filter((line) => SIGNED.test(line)).length >= FEWEST.signed ||
+      balanceSteps(amounts) >= FEWEST.steps)
+  );
 }
