@@ -4,6 +4,9 @@ import { chatMessages } from "./chat.ts";
 const told = (text: string, order?: "dmy" | "mdy") =>
   chatMessages(text, order)?.map(({ date, author, body }) => [date, author, body]);
 
+test("spaces that do not break count as spaces", () =>
+  expect(told("3/14/24, 1:30 PM - Ana: Hi".replaceAll(" ", "\u00a0"))).toEqual([["2024-03-14T13:30", "Ana", "Hi"]]));
+
 test("an Android message stays whole, and notices are left out", () => {
   const text = [
     "3/9/24, 12:05\u202fAM - Messages and calls are end-to-end encrypted. Tap to learn more.",

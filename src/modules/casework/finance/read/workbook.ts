@@ -1,3 +1,5 @@
+// This is SheetJS, which its makers no longer publish on npm. Their last release there has known vulnerabilities, and
+// no other well-kept package reads XLS. Since a third party publishes this copy, its version is pinned.
 import { type CellObject, read, SSF, type WorkBook } from "@e965/xlsx";
 import { unzipSync } from "fflate";
 import { clip } from "../../../../lib/json/json.ts";
