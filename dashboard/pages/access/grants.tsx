@@ -13,6 +13,7 @@ interface Grant {
   id: string;
   scope: string;
   summary: string;
+  covers: string;
   user: string;
   project: string | null;
   granted_at: string;
@@ -31,8 +32,17 @@ export function Grants(): VNode {
             keyOf={({ id }) => id}
             empty={<Empty title="Nothing">What you allow for a session, or always, can be revoked here.</Empty>}
             columns={[
-              { name: "What", as: "main wrapped", cell: ({ summary }) => inertLine(summary) },
-              { name: "For", cell: ({ scope }) => (scope === "always" ? "always" : "one session") },
+              {
+                name: "What",
+                as: "main wrapped",
+                cell: ({ summary, covers }) => (
+                  <>
+                    {inertLine(summary)}
+                    <small class="whole">{covers}</small>
+                  </>
+                ),
+              },
+              { name: "For", as: "spare", cell: ({ scope }) => (scope === "always" ? "always" : "one session") },
               { name: "User", as: "extra muted short", cell: ({ user }) => user },
               {
                 name: "Project",

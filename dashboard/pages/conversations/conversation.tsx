@@ -6,9 +6,10 @@ import { useTool } from "../../api/use-data.ts";
 import { go, href } from "../../state/route.ts";
 import { Confirm } from "../../ui/controls.tsx";
 import { counted, projectName } from "../../ui/format.ts";
-import { Page } from "../../ui/layout.tsx";
-import { Loaded, Status } from "../../ui/status.tsx";
+import { Empty, Page } from "../../ui/layout.tsx";
+import { Loaded, Problem, Status } from "../../ui/status.tsx";
 import { fullTime } from "../../ui/time.tsx";
+import { deleteSession } from "../sessions/session.tsx";
 
 export const LIVE = { on: ["conversation.", "session.deleted", "memory.forgotten"], gapMs: 1000, keep: true };
 
@@ -46,6 +47,19 @@ interface Exchange {
 
 type Query = Record<string, string | undefined>;
 
+/** The hub keeps chats from every access token, the owner's too, so this is no fault to show in red. */
+export function Withheld({ reason }: { reason: string }): VNode {
+  return (
+    <Page title="Conversations">
+      <section class="card">
+        <Empty title="Not shown to this sign-in">
+          {reason} A sign-in made with <code>spine ui</code>, where the hub runs, needs no access token.
+        </Empty>
+      </section>
+    </Page>
+  );
+}
+
 function Calls({ calls = [] }: Pick<Turn, "calls">): VNode | null {
   const failed = calls.filter(({ ok }) => ok === false).length;
   if (calls.length === 0) return null;
@@ -79,7 +93,8 @@ function TurnEntry({ session, client, turn, found, onForgotten }: TurnProps): VN
   const item = useRef<HTMLLIElement>(null);
   const [opened, setOpened] = useState(false);
   const alone = { session, around: id, limit: 1, max_tokens: 1_000_000 };
-  const whole = useTool<Exchange>(opened && "conversation_read", alone).data?.turns[0]?.text;
+  const reading = useTool<Exchange>(opened && "conversation_read", alone);
+  const whole = reading.data?.turns[0]?.text;
   useEffect(() => void (found && item.current?.scrollIntoView({ block: "center" })), [found]);
   async function forget(): Promise<string> {
     await call("memory_forget", { id });
@@ -106,6 +121,7 @@ function TurnEntry({ session, client, turn, found, onForgotten }: TurnProps): VN
           </button>
         </div>
       )}
+      <Problem of={reading.failure} />
       <Calls calls={calls} />
     </li>
   );
@@ -125,17 +141,23 @@ export function ConversationPage({
   const at = (to: Query): string => href("conversations", session, { ...filters, ...to });
   useEffect(() => void (place.after && scrollTo(0, 0)), [place.after]);
   async function remove(): Promise<string> {
-    await call("session_delete", { session });
+    const said = await deleteSession(session);
     go(list);
-    return "The conversation is deleted.";
+    return said;
   }
+  if (read.failure?.type === "denied") return <Withheld reason={read.failure.message} />;
   const { title, client = "", project } = read.data ?? {};
   const about = [CLIENT_NAMES[client], project && projectName(project)].filter(Boolean).join(" · ");
-  const actions = may("session_delete") && (
-    <Confirm label="Delete" what="this conversation" work={remove}>
-      It is erased from Spine for good, with its session's calls, and is not taken in again. The client's own copy
-      stays.
-    </Confirm>
+  const actions = read.data && (
+    <>
+      {may("session_summary") && <a href={href("sessions", session)}>Its session</a>}
+      {may("session_delete") && (
+        <Confirm label="Delete" what="this conversation" work={remove}>
+          It is erased from Spine for good, with its session's calls, and is not taken in again. The client's own copy
+          stays.
+        </Confirm>
+      )}
+    </>
   );
   return (
     <Page title={title || "Conversation"} about={about} back={["Conversations", list]} actions={actions}>

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useTool } from "../../api/use-data.ts";
 import { href, type Route, setQuery } from "../../state/route.ts";
-import { Search } from "../../ui/controls.tsx";
+import { Filter, Search } from "../../ui/controls.tsx";
 import { counted, projectName } from "../../ui/format.ts";
 import { Empty, Page } from "../../ui/layout.tsx";
 import { usePaging } from "../../ui/paging.tsx";
 import { Loaded } from "../../ui/status.tsx";
 import { Time } from "../../ui/time.tsx";
-import { CLIENT_NAMES, ConversationPage, LIVE, speakerOf } from "./conversation.tsx";
+import { CLIENT_NAMES, ConversationPage, LIVE, speakerOf, Withheld } from "./conversation.tsx";
 
 interface Conversation {
   session: string;
@@ -64,21 +64,11 @@ function ConversationList({ filters }: { filters: Filters }): VNode {
         Spine reads your clients' chats once you have agreed to that, with <code>spine install --chats</code>.
       </Empty>
     );
+  if (listed.failure?.type === "denied") return <Withheld reason={listed.failure.message} />;
   const actions = (
     <>
       <Search label="Search conversations" query={query ?? ""} onSearch={(q) => setQuery({ q })} />
-      <select
-        aria-label="Client"
-        value={client ?? ""}
-        onChange={({ currentTarget }) => setQuery({ client: currentTarget.value })}
-      >
-        <option value="">All clients</option>
-        {Object.entries(CLIENT_NAMES).map(([id, name]) => (
-          <option key={id} value={id}>
-            {name}
-          </option>
-        ))}
-      </select>
+      <Filter label="Client" name="client" of={{ "": "All clients", ...CLIENT_NAMES }} />
       {project && (
         <button type="button" title={`Only the chats of ${project}`} onClick={() => setQuery({ project: undefined })}>
           {projectName(project)} <span aria-hidden="true">✕</span>

@@ -8,6 +8,7 @@ import { Field, Form, type Values } from "../../ui/form.tsx";
 import { Facts } from "../../ui/layout.tsx";
 import { Loaded } from "../../ui/status.tsx";
 import { fullTime } from "../../ui/time.tsx";
+import { type Scopes, scopeLabel } from "./scopes.ts";
 
 export const KINDS = ["note", "fact", "decision", "preference", "interaction"];
 
@@ -23,34 +24,43 @@ export interface Remembered {
 interface Whole extends Remembered {
   key?: string;
   author?: string;
-  thread?: string;
+  saved_by?: string;
   tags: string[];
   entities: string[];
   saved_at: string;
 }
 
-function Edit({ memory, onDone }: { memory: Whole; onDone(): void }): VNode {
-  const { id, content, kind, at, scope, key, author, thread, tags, entities } = memory;
-  async function save(values: Values): Promise<string> {
-    const tagged =
-      values.tags
-        ?.split(",")
-        .map((tag) => tag.trim())
-        .filter(Boolean) ?? [];
-    await call("memory_persist", { ...values, tags: tagged, at, scope, key, author, thread, entities, supersedes: id });
-    return "Saved as a new version.";
+function Edit({ memory, draft, onDone }: { memory: Whole; draft: string; onDone(): void }): VNode {
+  async function save({ tags = "", ...values }: Values, id: string | undefined): Promise<string> {
+    const { changed } = await call<{ changed: boolean }>("memory_edit", { ...values, tags, id });
+    return changed ? "Saved as a new version." : "Nothing was changed.";
   }
   return (
-    <Form submit="Save" action={save} onDone={onDone}>
-      <Field label="Content" name="content" rows={8} initial={content} required />
-      <Field label="Kind" name="kind" options={KINDS} initial={kind} />
-      <Field label="Tags" name="tags" initial={tags.join(", ")} hint="With commas between them." />
+    <Form submit="Save" draft={draft} version={memory.id} action={save} onDone={onDone}>
+      <Field label="Content" name="content" rows={8} initial={memory.content} required />
+      <Field label="Kind" name="kind" options={KINDS} initial={memory.kind} />
+      <Field label="Tags" name="tags" initial={memory.tags.join(", ")} hint="With commas between them." />
     </Form>
   );
 }
 
-export function MemoryDetails({ id, onDone }: { id: string; onDone(): void }): VNode {
-  const loading = useTool<Whole & { versions: Whole[] }>("memory_get", { id });
+function Versions({ versions }: { versions: Whole[] }): VNode {
+  return (
+    <>
+      {versions.toReversed().map(({ id, saved_at, content }, index) => (
+        <div key={id} class="stack">
+          <h3>
+            {index === 0 ? "Current version" : "Earlier version"}, of {fullTime(saved_at)}
+          </h3>
+          <Code value={content} />
+        </div>
+      ))}
+    </>
+  );
+}
+
+export function MemoryDetails({ id, known, onDone }: { id: string; known: Scopes; onDone(): void }): VNode {
+  const loading = useTool<Whole & { versions: Whole[] }>("memory_get", { id }, { on: ["memory."] });
   async function forget(): Promise<string> {
     await call("memory_forget", { id });
     onDone();
@@ -58,40 +68,33 @@ export function MemoryDetails({ id, onDone }: { id: string; onDone(): void }): V
   }
   return (
     <Loaded from={loading}>
-      {(memory) => (
-        <>
-          <Facts
-            of={[
-              ["Scope", memory.scope],
-              ["Saved", fullTime(memory.saved_at)],
-              ["Key", memory.key],
-              ["Author", memory.author],
-              ["About", memory.entities.join(", ")],
-            ]}
-          />
-          {may("memory_persist") && !memory.summary_of ? (
-            <Edit memory={memory} onDone={onDone} />
-          ) : (
-            <Code value={memory.content} />
-          )}
-          {memory.versions
-            .filter((version) => version.id !== id)
-            .toReversed()
-            .map((version) => (
-              <div key={version.id} class="stack">
-                <h3>Version of {fullTime(version.saved_at)}</h3>
-                <Code value={version.content} />
+      {({ versions, ...named }) => {
+        const memory = versions.at(-1) ?? named;
+        const editable = may("memory_edit") && !memory.summary_of;
+        return (
+          <>
+            <Facts
+              of={[
+                ["Scope", scopeLabel(memory.scope, known)],
+                ["Saved", fullTime(memory.saved_at)],
+                ["Saved by", memory.saved_by],
+                ["Key", memory.key],
+                ["Author", memory.author],
+                ["About", memory.entities.join(", ")],
+              ]}
+            />
+            {editable && <Edit memory={memory} draft={`memory ${versions[0]?.id}`} onDone={onDone} />}
+            {versions.length > 1 ? <Versions versions={versions} /> : !editable && <Code value={memory.content} />}
+            {may("memory_forget") && (
+              <div>
+                <Confirm label="Forget" what="this memory" work={forget}>
+                  It is erased for good, with all its versions.
+                </Confirm>
               </div>
-            ))}
-          {may("memory_forget") && (
-            <div>
-              <Confirm label="Forget" what="this memory" work={forget}>
-                It is erased for good, with all its versions.
-              </Confirm>
-            </div>
-          )}
-        </>
-      )}
+            )}
+          </>
+        );
+      }}
     </Loaded>
   );
 }

@@ -1,40 +1,60 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { may } from "../../api/account.ts";
 import { call } from "../../api/request.ts";
-import { useTool } from "../../api/use-data.ts";
-import { Search } from "../../ui/controls.tsx";
+import { type Loading, useTool } from "../../api/use-data.ts";
+import { go, href, usePanel, useQuery } from "../../state/route.ts";
+import { Filter, Search } from "../../ui/controls.tsx";
 import { Dialog, DialogButton } from "../../ui/dialog.tsx";
-import { Field, Form, type Values } from "../../ui/form.tsx";
-import { projectName } from "../../ui/format.ts";
+import { Choice, Field, Form, type Values } from "../../ui/form.tsx";
 import { Empty, Page } from "../../ui/layout.tsx";
 import { usePaging } from "../../ui/paging.tsx";
 import { Loaded } from "../../ui/status.tsx";
 import { Time } from "../../ui/time.tsx";
+import { withoutHeadline } from "../sessions/session.tsx";
 import { KINDS, MemoryDetails, type Remembered } from "./memory-details.tsx";
+import { type Scopes, scopeChoices, scopeLabel, writableScopes } from "./scopes.ts";
 
-interface Found {
+interface Found extends Scopes {
   memories: Remembered[];
   next_before?: number | null;
-  scopes?: string[];
+  next_offset?: number | null;
 }
 
+const PAGE = 30;
 const LIVE = { on: ["memory.", "session.summarised"], gapMs: 1000, keep: true };
 
-function Entries({ memories, onOpen }: { memories: Remembered[]; onOpen(id: string): void }): VNode {
+/** A person browses every scope. An assistant's access token can only search, in the scopes that its recall covers. */
+function useMemories(query: string | undefined, scope = "*", cursor = 0): Loading<Found> {
+  const browsable = may("memory_list");
+  const place = query ? { offset: cursor } : { before: cursor || undefined };
+  const listed = useTool<Found>(browsable && "memory_list", { query, scope, ...place, limit: PAGE }, LIVE);
+  const end = cursor + PAGE;
+  const recall = { query, limit: end + 1, max_tokens: 400 * end };
+  const { data, failure } = useTool<Found>(!browsable && !!query && "memory_recall", recall, LIVE);
+  const page = data && { memories: data.memories.slice(cursor, end), next_offset: data.memories[end] && end };
+  return browsable ? listed : { data: page, failure };
+}
+
+function Entries({ found, onOpen }: { found: Found; onOpen(id: string): void }): VNode {
   return (
     <ul class="entries">
-      {memories.map(({ id, content, kind, scope, at, summary_of }) => (
+      {found.memories.map(({ id, content, kind, scope, at, summary_of }) => (
         <li key={id}>
           <p class="prose" id={id}>
-            {content}
+            {summary_of ? withoutHeadline(content) : content}
           </p>
           <div class="row spread">
             <small>
-              <span class="tag">{summary_of ? "session summary" : kind}</span> {projectName(scope)} · <Time at={at} />
+              {summary_of ? (
+                <a href={href("sessions", summary_of)}>Summary of a session</a>
+              ) : (
+                <span class="tag">{kind}</span>
+              )}{" "}
+              {scopeLabel(scope, found)} · <Time at={at} />
             </small>
             <button type="button" class="quiet" aria-describedby={id} onClick={() => onOpen(id)}>
-              {may("memory_persist") ? "Edit" : "Open"}
+              {may("memory_edit") && !summary_of ? "Edit" : "Open"}
             </button>
           </div>
         </li>
@@ -43,19 +63,24 @@ function Entries({ memories, onOpen }: { memories: Remembered[]; onOpen(id: stri
   );
 }
 
-function NewMemory({ scope }: { scope: string | undefined }): VNode {
-  const save = (values: Values): Promise<string> => call("memory_persist", values).then(() => "Remembered.");
+function NewMemory({ scope, known }: { scope: string | undefined; known: Scopes }): VNode {
+  async function save(values: Values): Promise<string> {
+    const { id, created } = await call<{ id: string; created: number }>("memory_persist", values);
+    go(href("memory", undefined, { scope: scope && values.scope, memory: id }));
+    return created > 0 ? "Remembered." : "This was remembered already.";
+  }
   return (
     <DialogButton label="New memory" look="primary">
       {(close) => (
-        <Form submit="Remember" action={save} onDone={close}>
+        <Form submit="Remember" draft="new memory" action={save} onDone={close}>
           <Field label="What to remember" name="content" rows={5} required />
           <Field label="Kind" name="kind" options={KINDS} />
-          <Field
+          <Choice
             label="Scope"
             name="scope"
-            initial={scope ?? "global"}
-            hint="global is for all your chats, and team for everyone on this hub."
+            of={scopeChoices(writableScopes(known), known)}
+            initial={scope}
+            hint="Where it is recalled. A project is listed once a client has used Spine in it."
           />
         </Form>
       )}
@@ -64,46 +89,47 @@ function NewMemory({ scope }: { scope: string | undefined }): VNode {
 }
 
 export function Memory(): VNode {
-  const [query, setQuery] = useState("");
-  const [scope, setScope] = useState<string | undefined>(undefined);
-  const [opened, setOpened] = useState<string | undefined>(undefined);
-  const { cursor: before, buttons } = usePaging<number>(scope);
+  const [query, setQuery] = useQuery("q");
+  const [scope, setScope] = useQuery("scope");
+  const panel = usePanel("memory");
+  const { cursor, buttons } = usePaging<number>(JSON.stringify([query, scope]));
+  const found = useMemories(query, scope, cursor);
+  const known: Scopes = found.data ?? {};
   const browsable = may("memory_list");
-  const latest = useTool<Found>(browsable && "memory_list", { scope, before, limit: 30 }, LIVE);
-  const recalled = useTool<Found>(query !== "" && "memory_recall", { query, scope, limit: 30, max_tokens: 8000 }, LIVE);
-  const nothing = query ? (
-    <Empty title="Nothing fits" />
-  ) : (
-    <Empty title="Nothing remembered yet">
-      Ask your assistant to remember something, and every client will know it.
-    </Empty>
-  );
+  // A scope goes with its last memory, and its filter must not then hide all the others.
+  useEffect(() => {
+    if (scope && known.scopes && !known.scopes.includes(scope)) setScope(undefined);
+  }, [found.data]);
+  const nothing =
+    query || cursor ? (
+      <Empty title={query ? "Nothing fits" : "Nothing older"} />
+    ) : (
+      <Empty title="Nothing remembered yet">
+        Ask your assistant to remember something, and every client will know it.
+      </Empty>
+    );
   const actions = (
     <>
-      <Search label="Search memories" onSearch={setQuery} />
+      <Search label="Search memories" query={query ?? ""} onSearch={setQuery} />
       {browsable && (
-        <select aria-label="Scope" onChange={({ currentTarget }) => setScope(currentTarget.value || undefined)}>
-          <option value="">Usual scopes</option>
-          {latest.data?.scopes?.map((name) => (
-            <option key={name} value={name}>
-              {name.length > 32 ? `…${name.slice(-31)}` : name}
-            </option>
-          ))}
-        </select>
+        <Filter
+          label="Scope to show"
+          name="scope"
+          of={{ "": "All scopes", ...scopeChoices(known.scopes ?? [], known) }}
+        />
       )}
-      {may("memory_persist") && <NewMemory scope={scope} />}
+      {may("memory_persist") && <NewMemory scope={scope} known={known} />}
     </>
   );
-  const close = (): void => setOpened(undefined);
   return (
     <Page title="Memory" about="What your assistants know across chats." actions={actions}>
       <section class="card">
         {query || browsable ? (
-          <Loaded from={query ? recalled : latest}>
-            {({ memories, next_before }) => (
+          <Loaded from={found}>
+            {(page) => (
               <>
-                {memories.length > 0 ? <Entries memories={memories} onOpen={setOpened} /> : nothing}
-                {!query && buttons(next_before)}
+                {page.memories.length > 0 ? <Entries found={page} onOpen={panel.open} /> : nothing}
+                {query ? buttons(page.next_offset, ["Previous", "Next"]) : buttons(page.next_before)}
               </>
             )}
           </Loaded>
@@ -111,9 +137,9 @@ export function Memory(): VNode {
           <Empty title="Search to see memories" />
         )}
       </section>
-      {opened && (
-        <Dialog title="Memory" side onClose={close}>
-          <MemoryDetails id={opened} onDone={close} />
+      {panel.value && (
+        <Dialog title="Memory" side onClose={panel.close}>
+          <MemoryDetails id={panel.value} known={known} onDone={panel.close} />
         </Dialog>
       )}
     </Page>

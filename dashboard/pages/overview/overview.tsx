@@ -2,15 +2,15 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { may } from "../../api/account.ts";
 import { useTool } from "../../api/use-data.ts";
-import { href } from "../../state/route.ts";
-import { Store, useStore } from "../../state/store.ts";
+import { href, useQuery } from "../../state/route.ts";
 import { Switch } from "../../ui/controls.tsx";
 import { duration, number, percent } from "../../ui/format.ts";
 import { Card, Empty, Meter, Page } from "../../ui/layout.tsx";
 import { Loaded } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
 import { ServerTable, useServers } from "../servers/server-table.tsx";
-import { LatestCalls } from "../sessions/calls.tsx";
+import { toolLabel } from "../sessions/call-details.tsx";
+import { failuresHref, LatestCalls } from "../sessions/calls.tsx";
 import { Charts } from "./charts.tsx";
 import { Figures } from "./figures.tsx";
 import { Guide } from "./guide.tsx";
@@ -19,8 +19,6 @@ import type { Statistics } from "./statistics.ts";
 const RANGES = { hour: "Hour", day: "Day", week: "Week", month: "30 days" };
 const ROWS = 6;
 const SEVERITY = ["down", "degraded", "healthy", "idle", "disabled"];
-
-const chosenRange = new Store<keyof typeof RANGES>("day");
 
 function Health(): VNode {
   const servers = useServers();
@@ -37,7 +35,16 @@ function Health(): VNode {
   );
 }
 
-function Busiest({ tools }: Pick<Statistics, "tools">): VNode {
+function Busiest({ tools, since }: Statistics): VNode {
+  const linked = may("session_calls");
+  const failures = ({ tool, errors, calls }: Statistics["tools"][number]): VNode | string =>
+    linked && errors > 0 ? (
+      <a class="errors" href={failuresHref(undefined, { q: tool, since })}>
+        {percent(errors, calls)}
+      </a>
+    ) : (
+      percent(errors, calls)
+    );
   return (
     <Card title="Busiest tools">
       <Table
@@ -49,14 +56,17 @@ function Busiest({ tools }: Pick<Statistics, "tools">): VNode {
             name: "Tool",
             as: "main",
             cell: ({ tool }) => (
-              <a class="mono" href={href("tools", tool)}>
-                {tool}
+              <a
+                class="mono"
+                href={linked ? href("sessions", undefined, { view: "calls", q: tool, since }) : href("tools", tool)}
+              >
+                {toolLabel(tool)}
               </a>
             ),
           },
           { name: "Share", as: "actions spare", cell: ({ calls }) => <Meter share={calls / (tools[0]?.calls ?? 1)} /> },
           { name: "Calls", as: "number", cell: ({ calls }) => number(calls) },
-          { name: "Errors", as: "number", cell: ({ errors, calls }) => percent(errors, calls) },
+          { name: "Errors", as: "number", cell: failures },
           { name: "Mean", as: "number spare", cell: ({ mean_ms }) => duration(mean_ms) },
         ]}
       />
@@ -65,7 +75,8 @@ function Busiest({ tools }: Pick<Statistics, "tools">): VNode {
 }
 
 export function Overview(): VNode {
-  const range = useStore(chosenRange);
+  const [chosen = "", setRange] = useQuery("period");
+  const range = Object.hasOwn(RANGES, chosen) ? (chosen as keyof typeof RANGES) : "day";
   const [counting, setCounting] = useState(false);
   const everyMs = counting ? 1000 : 30_000;
   const statistics = useTool<Statistics>(
@@ -78,7 +89,7 @@ export function Overview(): VNode {
     <Page
       title="Overview"
       about={counting && "Still counting earlier calls…"}
-      actions={<Switch label="Period" value={range} options={RANGES} onChange={(to) => chosenRange.set(to)} />}
+      actions={<Switch label="Period" value={range} options={RANGES} onChange={setRange} />}
     >
       <Loaded from={statistics}>
         {(data) => (
@@ -88,7 +99,7 @@ export function Overview(): VNode {
             {data.any_calls && <Charts of={data} />}
             <div class="columns">
               {may("services_status") && <Health />}
-              <Busiest tools={data.tools} />
+              <Busiest {...data} />
             </div>
             {data.any_calls && may("session_calls") && <LatestCalls />}
           </>

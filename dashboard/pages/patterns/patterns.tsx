@@ -1,14 +1,13 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { may } from "../../api/account.ts";
 import { useTool } from "../../api/use-data.ts";
-import { href } from "../../state/route.ts";
+import { href, useQuery } from "../../state/route.ts";
 import { Switch } from "../../ui/controls.tsx";
 import { counted, percent } from "../../ui/format.ts";
 import { Card, Empty, Meter, Page } from "../../ui/layout.tsx";
 import { Loaded } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
-import type { Call } from "../sessions/call-details.tsx";
+import { type Call, toolLabel } from "../sessions/call-details.tsx";
 import { SaveWorkflow } from "../workflows/save-workflow.tsx";
 import { type Model, Models, type PatternType, TYPES } from "./models.tsx";
 
@@ -38,7 +37,7 @@ function NextTools(): VNode {
     <Card title="Likely next tools">
       {last && (
         <p class="muted">
-          After <code>{last.tool}</code>, in <a href={href("sessions", last.session)}>the latest session</a>.
+          After <code>{toolLabel(last.tool)}</code>, in <a href={href("sessions", last.session)}>the latest session</a>.
         </p>
       )}
       <Loaded from={predicted}>
@@ -60,10 +59,14 @@ function NextTools(): VNode {
 }
 
 function Sequences(): VNode {
-  const analysis = useTool<{ sequences: Sequence[] }>("neural_patterns", { action: "analyze" }, { gapMs: 5000 });
+  const analysis = useTool<{ sequences: Sequence[] }>(
+    "neural_patterns",
+    { action: "analyze" },
+    { on: ["call.", "session.deleted", "pattern."], gapMs: 2000 },
+  );
   const entry = ({ id, tools, count, sessions }: Sequence): VNode => (
     <li key={id}>
-      <code>{tools.join(" → ")}</code>
+      <code class="chain">{tools.join(" → ")}</code>
       <div class="row spread">
         <small>
           {counted(count, "time")} in {counted(sessions, "session")}
@@ -80,7 +83,8 @@ function Sequences(): VNode {
             <ul class="entries">{sequences.map(entry)}</ul>
           ) : (
             <Empty title="None yet">
-              Chains of calls that recur across sessions appear here, ready to save as workflows.
+              A chain of calls that you make in two sessions, or three times in one, appears here, ready to save as
+              workflows.
             </Empty>
           )
         }
@@ -90,7 +94,8 @@ function Sequences(): VNode {
 }
 
 export function Patterns(): VNode {
-  const [type, setType] = useState<PatternType>("coordination");
+  const [chosen = "", setType] = useQuery("model");
+  const type = Object.hasOwn(TYPES, chosen) ? (chosen as PatternType) : "coordination";
   const stats = useTool<{ statistics: { models: Model[] }[] }>(
     "neural_patterns",
     { action: "stats" },

@@ -1,26 +1,63 @@
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import type { ComponentChildren, VNode } from "preact";
 import { useTool } from "../../api/use-data.ts";
-import { href } from "../../state/route.ts";
+import { href, route, setQuery, usePanel } from "../../state/route.ts";
+import { useStore } from "../../state/store.ts";
+import { Search, Switch } from "../../ui/controls.tsx";
 import { clientName, duration } from "../../ui/format.ts";
 import { Card, Empty, Meter } from "../../ui/layout.tsx";
+import { usePaging } from "../../ui/paging.tsx";
 import { Loaded } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
-import { type Call, CallDetails, Outcome } from "./call-details.tsx";
+import { addressOf, type Call, CallDetails, messageOf, Outcome, toolLabel } from "./call-details.tsx";
+
+const PAGE = 50;
+const CHANGES = ["call.", "session.deleted", "memory.forgotten"];
 
 /** On a scale from 1 ms to 100 s, by orders of magnitude. */
 const lengthOf = (ms: number | null): number => Math.min(1, Math.log10(1 + (ms ?? 0)) / 5);
 
-export function CallTable({ calls, mixed }: { calls: Call[]; mixed?: boolean }): VNode {
-  const [opened, setOpened] = useState<Call | undefined>(undefined);
+/** The list of failed calls, in one session or in all. */
+export function failuresHref(session?: string, more: { q?: string; since?: string } = {}): string {
+  return href("sessions", session, { view: session ? undefined : "calls", show: "failed", ...more });
+}
+
+interface CallFilter {
+  failed: boolean;
+  query: string | undefined;
+  since: string | undefined;
+}
+
+export function useCallFilter(): CallFilter {
+  const { show, q, since } = Object.fromEntries(useStore(route).query);
+  return { failed: show === "failed", query: q, since };
+}
+
+export function FilterControls({ label }: { label: string }): VNode {
+  const { failed, query } = useCallFilter();
+  return (
+    <>
+      <Search label={label} query={query ?? ""} onSearch={(q) => setQuery({ q })} />
+      <Switch
+        label="Outcomes to show"
+        value={failed ? "failed" : "all"}
+        options={{ all: "All", failed: "Failed" }}
+        onChange={(show) => setQuery({ show: show === "failed" ? show : undefined })}
+      />
+    </>
+  );
+}
+
+function CallTable({ calls, mixed, empty }: { calls: Call[]; mixed: boolean; empty: ComponentChildren }): VNode {
+  const panel = usePanel("call");
   const tool = (call: Call): VNode => (
     <>
-      <button type="button" class="link mono" onClick={() => setOpened(call)}>
-        {call.tool}
+      <button type="button" class="link mono" onClick={() => panel.open(addressOf(call))}>
+        {toolLabel(call.tool)}
       </button>
       {call.cache && call.cache !== "miss" && <span class="tag extra">cached</span>}
       {call.recovery.length > 0 && <span class="tag warn extra">retried</span>}
+      {call.message && <small>{messageOf(call)}</small>}
     </>
   );
   return (
@@ -28,11 +65,11 @@ export function CallTable({ calls, mixed }: { calls: Call[]; mixed?: boolean }):
       <Table
         rows={calls}
         keyOf={({ id }) => id}
-        empty={<Empty title="No calls" />}
+        empty={empty}
         columns={[
-          { name: "When", as: "muted spare", cell: ({ at }) => <Time at={at} exact /> },
+          { name: "When", as: "muted", cell: ({ at }) => <Time at={at} exact /> },
           { name: "Tool", as: "main", cell: tool },
-          !!mixed && {
+          mixed && {
             name: "Session",
             as: "extra short",
             cell: ({ session, client }) => <a href={href("sessions", session)}>{clientName(client)}</a>,
@@ -42,16 +79,42 @@ export function CallTable({ calls, mixed }: { calls: Call[]; mixed?: boolean }):
           { name: "Time", as: "number", cell: ({ ms }) => duration(ms) },
         ]}
       />
-      {opened && <CallDetails call={opened} onClose={() => setOpened(undefined)} />}
+      {panel.value && <CallDetails address={panel.value} onClose={panel.close} />}
     </>
   );
 }
 
-export function LatestCalls(): VNode {
-  const latest = useTool<{ calls: Call[] }>("session_calls", { limit: 10 }, { on: ["call.", "session.deleted"] });
+/** The calls that fit the address's filter, in one session or in all. */
+export function FilteredCalls({ session }: { session?: string }): VNode {
+  const filter = useCallFilter();
+  const { cursor: offset, buttons } = usePaging<number>(JSON.stringify(filter));
+  type Listed = { calls: Call[]; next_offset: number | null };
+  const freshness = { on: offset ? [] : CHANGES, keep: true };
+  const page = useTool<Listed>("session_calls", { session, ...filter, offset, limit: PAGE }, freshness);
+  const empty = (
+    <Empty title={filter.query ? "Nothing fits" : filter.failed ? "No failed calls" : "No calls"}>
+      {filter.since && "The Overview also counts the calls of sessions that have been deleted."}
+    </Empty>
+  );
   return (
-    <Card title="Latest calls">
-      <Loaded from={latest}>{({ calls }) => <CallTable calls={calls} mixed />}</Loaded>
+    <Loaded from={page}>
+      {({ calls, next_offset }) => (
+        <>
+          <CallTable calls={calls} mixed={session === undefined} empty={empty} />
+          {buttons(next_offset)}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function LatestCalls(): VNode {
+  const latest = useTool<{ calls: Call[] }>("session_calls", { limit: 10 }, { on: CHANGES });
+  return (
+    <Card title="Latest calls" actions={<a href={href("sessions", undefined, { view: "calls" })}>All calls</a>}>
+      <Loaded from={latest}>
+        {({ calls }) => <CallTable calls={calls} mixed empty={<Empty title="No calls are kept" />} />}
+      </Loaded>
     </Card>
   );
 }

@@ -14,6 +14,8 @@ export interface Step {
   /** The steps that must end first, by index. Default: the one before. */
   after?: number[];
   error?: Failure;
+  /** Why it was skipped. */
+  reason?: string;
 }
 
 interface Placed {

@@ -1,19 +1,23 @@
 import type { VNode } from "preact";
+import { may } from "../../api/account.ts";
 import { useTool } from "../../api/use-data.ts";
 import { href, type Route } from "../../state/route.ts";
+import { NONE, words } from "../../ui/format.ts";
 import { Card, Empty, Page } from "../../ui/layout.tsx";
-import { Loaded, Status } from "../../ui/status.tsx";
+import { Loaded } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
-import { Time } from "../../ui/time.tsx";
 import { RunPage } from "./run.tsx";
+import { RunList } from "./run-list.tsx";
+import { WorkflowPage } from "./workflow.tsx";
+
+const RUN_ID = /^run_[0-9a-z]{21}$/;
 
 interface Listed {
   workflows: { name: string; description: string; tool: string; inputs: string[] }[];
-  runs: { run: string; name?: string; status: string; started_at: string }[];
   trigger_problems?: { workflow: string; problem: string }[];
 }
 
-function Lists({ workflows, runs, trigger_problems = [] }: Listed): VNode {
+function Saved({ workflows, trigger_problems = [] }: Listed): VNode {
   return (
     <>
       {trigger_problems.map(({ workflow, problem }) => (
@@ -21,22 +25,6 @@ function Lists({ workflows, runs, trigger_problems = [] }: Listed): VNode {
           The trigger of {workflow}: {problem}
         </p>
       ))}
-      <Card title="Recent runs">
-        <Table
-          rows={runs}
-          keyOf={({ run }) => run}
-          empty={<Empty title="No runs yet">A run survives a crash, and shows here step by step.</Empty>}
-          columns={[
-            {
-              name: "Run",
-              as: "main",
-              cell: ({ run, name }) => <a href={href("workflows", run)}>{name ?? "Unnamed steps"}</a>,
-            },
-            { name: "Status", cell: ({ status }) => <Status of={status} /> },
-            { name: "Started", as: "number muted spare", cell: ({ started_at }) => <Time at={started_at} /> },
-          ]}
-        />
-      </Card>
       <Card title="Saved workflows">
         <Table
           rows={workflows}
@@ -48,12 +36,12 @@ function Lists({ workflows, runs, trigger_problems = [] }: Listed): VNode {
               as: "main",
               cell: ({ name, tool, description }) => (
                 <>
-                  <a href={href("tools", tool)}>{name}</a>
+                  <a href={may("workflow_get") ? href("workflows", name) : href("tools", tool)}>{name}</a>
                   <small>{description}</small>
                 </>
               ),
             },
-            { name: "Inputs", as: "extra muted mono short", cell: ({ inputs }) => inputs.join(", ") },
+            { name: "Inputs", as: "extra muted short", cell: ({ inputs }) => inputs.map(words).join(", ") || NONE },
           ]}
         />
       </Card>
@@ -64,12 +52,14 @@ function Lists({ workflows, runs, trigger_problems = [] }: Listed): VNode {
 function WorkflowList(): VNode {
   const listed = useTool<Listed>("workflow_status", {}, { on: ["workflow."] });
   return (
-    <Page title="Workflows" about="Pick a run to follow it, or a workflow to start it.">
-      <Loaded from={listed}>{(data) => <Lists {...data} />}</Loaded>
+    <Page title="Workflows" about="Save one from a session or a pattern, or ask your assistant to write one.">
+      <Loaded from={listed}>{(data) => <Saved {...data} />}</Loaded>
+      <RunList />
     </Page>
   );
 }
 
 export function Workflows({ id }: Route): VNode {
-  return id === undefined ? <WorkflowList /> : <RunPage id={id} />;
+  if (id === undefined) return <WorkflowList />;
+  return RUN_ID.test(id) ? <RunPage id={id} /> : <WorkflowPage name={id} />;
 }
