@@ -66,7 +66,7 @@ test("what the pages' buttons do is seen by another process", { timeout: 300_000
   await page.getByRole("button", { name: "Save as workflow" }).first().click();
   await page.getByLabel("Name").fill("learned");
   await press(page, "Save");
-  await sees(page, "workflow__learned");
+  await page.getByRole("heading", { name: "learned" }).waitFor();
 
   await visit(page, run);
   await press(page, /^Cancel run /);

@@ -3,11 +3,14 @@ import { delimiter, join } from "node:path";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 
-export function findChromium() {
+/** The first of these names on the PATH, unless a path is `given`. */
+export function findProgram(names: string[], given: string | undefined) {
   const folders = process.env.PATH?.split(delimiter) ?? [];
-  const onPath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-  return (process.env.SPINE_CHROMIUM ? [process.env.SPINE_CHROMIUM] : onPath).find((path) => existsSync(path));
+  const onPath = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+  return (given ? [given] : onPath).find((path) => existsSync(path));
 }
+
+export const findChromium = () => findProgram(NAMES, process.env.SPINE_CHROMIUM);
 
 export async function launchChromium() {
   const { chromium } = await import("playwright-core");
