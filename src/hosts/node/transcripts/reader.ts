@@ -2,7 +2,7 @@ import type { Environment } from "../../../core/host/machine.ts";
 import type { ChatCall, ChatClient, ChatPart, ChatTurn, TranscriptPage } from "../../../core/host/transcripts.ts";
 
 /** A reader stops once it has read about this much, and says that there is more. */
-export const PAGE_BYTES = 8 * 2 ** 20;
+export const PAGE_BYTES = 4 * 2 ** 20;
 
 /** The names of the folders that lead from a client's folder to a transcript, and then the name of the file. */
 export type PathPattern = (string | RegExp)[];
