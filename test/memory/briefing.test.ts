@@ -99,6 +99,8 @@ test("a prompt recalls what bears on it once in a chat, in each client's format,
   const { scratch, cwd, hook, chat } = await project();
   const earlier = chat(600)
     .user("Why does the invoice export time out for wholesale customers?")
+    .assistant("Let me look.")
+    .call("Read")
     .assistant("The export loads every <order> at once. I made it page by 500.")
     .save();
   new ClaudeChat(scratch, { cwd: scratch.repository("other") })
@@ -119,6 +121,8 @@ test("a prompt recalls what bears on it once in a chat, in each client's format,
   expect(await ask("", "one")).toBe("");
   expect(await ask("", earlier.id)).toBe("");
   expect(await ask("", "two", "Write a haiku about autumn rain.")).toBe("");
+  const log = Array.from({ length: 15 }, (_, line) => `at frame${line} ${4000 + line}`).join("\n");
+  expect(await ask("", "log", `${log}\n${prompt}`)).toBe(recalled);
   expect(await ask("", "two", `<private>${prompt}</private>`)).toBe("");
   expect(await ask("", "two", "Which port does the staging database listen on?")).toMatch(
     /saved by the person: .*6543/,

@@ -21,7 +21,7 @@ export interface Exchange {
 }
 
 export const PASSAGE_TOKENS = 60;
-const MOST = { words: 10, postings: 300, sentences: 2, together: 3, scored: 20, read: 5 };
+const MOST = { lookedUp: 30, known: 10, postings: 300, sentences: 2, together: 3, scored: 20, read: 5 };
 /** The latest turns with a commoner word than this are too small a part of them to be worth reading. */
 const TOO_COMMON = 10 * MOST.postings;
 
@@ -37,6 +37,8 @@ const SHARES = { partner: 0.5, missed: 0.15 };
 const BY_CHANCE = { length: 0.75, usualLength: 40, turns: 0.2, usualTurns: 500 };
 /** A few turns cannot show that a word is common, so a smaller store is judged as one of this size. */
 const FEWEST_TURNS = 50;
+/** What an agent says between its calls is mostly about the next call. */
+const BETWEEN_CALLS = 0.5;
 /** How much more a turn may show once its partner has been read. */
 const FROM_PARTNER = 0.5;
 
@@ -57,19 +59,23 @@ interface Sentence {
   prior: number;
 }
 
+const known = (words: Word[]): Word[] => words.filter(({ frequency }) => frequency > 0);
 const weightOf = (words: Word[]): number => sum(words.map(({ weight }) => weight));
 const costOfLength = (length: number): number =>
   BY_CHANCE.length * Math.log(Math.max(1, length / BY_CHANCE.usualLength));
 
 function wordsOf(prompt: string, postings: ShelfPostings, turns: number): Word[] {
   const asked = [...readQuery(prompt, []).emphasis].flatMap(([term, emphasis]) => (emphasis > FAINT ? term : []));
-  // What is asked of a pasted text stands before or after it.
-  const atEnds = asked.filter((_, place) => Math.min(place, asked.length - 1 - place) < 2 * MOST.words);
-  return topOf(atEnds, MOST.words, specificity).map((term) => {
+  // What is asked of a pasted text stands before or after it, and its numbers say little.
+  const atEnds = asked.filter((_, place) => Math.min(place, asked.length - 1 - place) < MOST.lookedUp);
+  const words: Word[] = [];
+  for (const term of topOf(atEnds, MOST.lookedUp, (one) => (/^\d+$/.test(one) ? 0 : specificity(one)))) {
     const frequency = postings.frequency(term);
     const rarity = Math.log(Math.min(RAREST, (turns + 1) / (frequency + 1))) / Math.log(TELLING);
-    return { term, frequency, weight: Math.max(0, rarity) * specificity(term) };
-  });
+    words.push({ term, frequency, weight: Math.max(0, rarity) * specificity(term) });
+    if (known(words).length === MOST.known) break;
+  }
+  return words;
 }
 
 function sentencesOf(prompt: string, all: Word[], turns: number): Sentence[] {
@@ -101,7 +107,6 @@ function evidenceOf(sentences: Sentence[], text: string[], length: number, partn
 
 /** Only the latest turns with a common word are read, so older ones are found by a sentence's rarest words together. */
 function candidatesFor(postings: ShelfPostings, all: Word[], sentences: Sentence[], except: Set<number>): number[] {
-  const known = (words: Word[]): Word[] => words.filter(({ frequency }) => frequency > 0);
   const weights = new Map<number, number>();
   const add = (found: number[], weight: number): void => {
     for (const posting of found) weights.set(posting, (weights.get(posting) ?? 0) + weight);
@@ -120,9 +125,13 @@ function candidatesFor(postings: ShelfPostings, all: Word[], sentences: Sentence
   return topOf([...weights.keys()], MOST.scored, score, (posting) => !except.has(idOf(posting))).map(idOf);
 }
 
-function partnerOf(db: Database, { conversation, place, role, text }: Turn): Turn[] {
-  const beside = role === "user" || text.endsWith("?") ? turnsAfter : turnsBefore;
-  return beside(db, conversation, place, 1).filter((other) => other.role !== role);
+/** A prompt goes with the last thing said in answer to it, since an agent first says what it is about to do. */
+function partnersOf(db: Database, { conversation, place, role, text }: Turn, next: Turn | undefined): Turn[] {
+  if (role === "assistant")
+    return next?.role === "user" && text.endsWith("?") ? [next] : turnsBefore(db, conversation, place, 1, "user");
+  if (next?.role !== "assistant") return [];
+  const [prompt] = turnsAfter(db, conversation, place, 1, "user");
+  return turnsBefore(db, conversation, prompt?.place ?? Number.MAX_SAFE_INTEGER, 1);
 }
 
 /** The best first, and the later of equals. `except` is the number of the conversation that the prompt belongs to. */
@@ -150,8 +159,10 @@ export function exchangesBearingOn(db: Database, shelves: Shelf[], prompt: strin
   return topOf(likely, MOST.read, ({ evidence }) => evidence)
     .flatMap(({ id, shelf, length }) =>
       selectTurns(db, "seq = ?", id).map((whole) => {
-        const [turn, partner] = [cut(whole), partnerOf(db, whole).map(cut)];
-        const evidence = evidenceOf(sentences, terms(turn.text), length, terms(partner[0]?.text ?? ""));
+        const [next] = turnsAfter(db, whole.conversation, whole.place, 1);
+        const [turn, partner] = [cut(whole), partnersOf(db, whole, next).map(cut)];
+        const cost = whole.role === "assistant" && next?.role === "assistant" ? BETWEEN_CALLS : 0;
+        const evidence = evidenceOf(sentences, terms(turn.text), length, terms(partner[0]?.text ?? "")) - cost;
         const { client } = shelves.find((one) => one.shelf === shelf) as Shelf;
         return { evidence, client, at: turn.at, turns: [turn, ...partner].sort((a, b) => a.place - b.place) };
       }),
