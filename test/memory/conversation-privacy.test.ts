@@ -18,6 +18,17 @@ describe("what is never stored", () => {
     expect(scratch.filesHolding("Marmalade")).toEqual([]);
   });
 
+  test("a title or a recap that might retell private text", async () => {
+    const { scratch, chat, data, person, said } = chatHub();
+    const one = chat().user("Draft a letter. <private>I am leaving Quince Ltd.</private>");
+    one.records.push({ type: "ai-title", sessionId: one.id, aiTitle: "Leaving Quince" });
+    one.save();
+    const recap = { event: "PostCompact", compact_summary: "They are leaving Quince." };
+    await data("hook_event", recap, { ...person, connection: `chat:${one.id}` });
+    expect(await said()).toEqual(["Draft a letter."]);
+    expect(scratch.filesHolding("Quince")).toEqual([]);
+  });
+
   test("private text and keys, in turns, commands and titles", async () => {
     const { scratch, chat, data, person, sync, said } = chatHub();
     const token = `ghp_${"a1B2".repeat(9)}`;

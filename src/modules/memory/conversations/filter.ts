@@ -4,6 +4,8 @@ import { withoutSecretShapes } from "../../../core/redaction/shapes.ts";
 const OWN_CONTEXT = /<(spine-[a-z-]{1,30})(?:\s[^<>]{0,200})?>.*?(?:<\/\1>|$)/gs;
 const PRIVATE_TAG = /<\s{0,5}(\/?)\s{0,5}private(?:\s[^<>]{0,200})?>/gi;
 
+export const hasPrivateText = (text: string): boolean => text.search(PRIVATE_TAG) !== -1;
+
 /** Takes out all that stands in `<private>` tags. They may nest, and one that is never closed hides the rest. */
 export function withoutPrivateText(text: string): string {
   let [kept, from, depth] = ["", 0, 0];

@@ -14,7 +14,7 @@ export function digestOf(...parts: string[]): string {
 
 export const chatKey = (chat: string): string => digestOf("chat", chat);
 
-/** A client makes a title from the turns, so a chat that lacks some of them must do without. */
+/** A client makes a title and a recap from the turns, so a chat that is not stored whole must do without. */
 export const titleKey = (chat: string): string => digestOf("title", chat);
 
 /** Keeps a chat, a title or an entry from ever being taken in. */

@@ -3,7 +3,7 @@ import { prepareTerms } from "../../../db/text-index/text-index.ts";
 import { characterBoundary, clip, oneLine } from "../../../lib/json/json.ts";
 import { terms } from "../../../lib/text/terms.ts";
 import { traitsOf } from "../memories/recall/traits.ts";
-import { storableText } from "./filter.ts";
+import { hasPrivateText, storableText } from "./filter.ts";
 import { digestOf } from "./marks.ts";
 
 const TURN_CHARS = 64_000;
@@ -28,6 +28,8 @@ export interface ClientChat extends ChatPart {
 
 export interface PreparedChat extends ClientChat {
   entries: PreparedEntry[];
+  /** Whether the person wrote private text, which a title or a recap might retell without its tags. */
+  hasPrivate: boolean;
 }
 
 /** Keeps both ends of a long turn, because the question about a pasted text comes before or after it. */
@@ -59,6 +61,7 @@ export function prepareChats(chats: ClientChat[]): PreparedChat[] {
     ...chat,
     title: chat.title && oneLine(storableText(chat.title), TITLE_CHARS),
     branch: chat.branch && clip(chat.branch, NAME_CHARS),
+    hasPrivate: chat.entries.some((one) => one.kind === "turn" && one.role === "user" && hasPrivateText(one.text)),
     entries: chat.entries.flatMap((entry) => prepareEntry(chat.client, entry)),
   }));
 }

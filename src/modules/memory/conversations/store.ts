@@ -122,7 +122,7 @@ export class Conversations {
 
   /**
    * Whether the client's recap of a chat may be kept. It needs the same consent as the chat, which it retells with any
-   * turn that was erased. A token's client sends one only when its user has asked for that.
+   * text that was private or erased. A token's client sends one only when its user has asked for that.
    */
   keepsRecap(caller: Caller, chat: string | undefined): boolean {
     const keys = chat === undefined ? [] : [chatKey(chat), titleKey(chat)];

@@ -57,7 +57,7 @@ export class ConversationWriter {
       else if (earlier?.kind === "call") earlier.ok = entry.ok;
     }
     const entries = [...fresh.values()].filter(({ id }) => !isLeftOut(db, id));
-    if (entries.length < fresh.size || allowed !== slice.entries) leaveOut(db, titleKey(slice.id));
+    if (entries.length < fresh.size || allowed !== slice.entries || slice.hasPrivate) leaveOut(db, titleKey(slice.id));
     // A fork that has only repeated its parent so far is no conversation yet.
     const conversation = stored ?? (entries[0] && this.#create(slice, entries[0].at));
     if (!conversation) return;

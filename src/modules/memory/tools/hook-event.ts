@@ -12,6 +12,7 @@ import type { ContextPorts } from "../context/ports.ts";
 import { markShown } from "../context/shown-items.ts";
 import { storableText } from "../conversations/filter.ts";
 import { chatOfConnection } from "../conversations/session-link.ts";
+import { CATCH_UP_MS } from "../conversations/store.ts";
 import type { Session } from "../sessions/session-table.ts";
 
 const JUST_NOW = 10 * SECOND;
@@ -184,6 +185,7 @@ export function hookEvent(services: Services, ports: ContextPorts, sources: Brie
       if (event === "Stop") {
         if (chat !== undefined) answers.note(caller, chat);
       } else if (event === "PostCompact") {
+        await conversations.catchUp(CATCH_UP_MS, true);
         if (conversations.keepsRecap(caller, chat)) await keepRecap(services, ports, context, compact_summary ?? "");
       } else if (tool_name) {
         const call = { tool: clip(tool_name, 200), ok: event === "PostToolUse", ms: duration_ms ?? null };
