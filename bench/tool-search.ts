@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { exposedName } from "../src/modules/gateway/relay/names.ts";
 import { schemaProblems } from "../test/support/schema-rules.ts";
 import { BIN, percentile, rawClient, scratchHome, timed } from "./harness.ts";
+import { cpuMs } from "./processes.ts";
 import { sampleOf } from "./tool-search-arguments.ts";
 
 const SERVER = join(import.meta.dirname, "../test/fixtures/plain-server.mjs");
@@ -16,8 +17,8 @@ const readLines = (file: string) =>
 const nameOf = ({ server, name }) => exposedName(server, name);
 
 /** A home with one real process for each of the set's servers, which lists its tools and answers "SERVER TOOL". */
-function homeFor(dataDir: string, set: string) {
-  const tools = readLines(join(dataDir, "toolsearch", `${set}.tools.jsonl`));
+function homeFor(dataDir: string, set: string, changed = (tools) => tools) {
+  const tools = changed(readLines(join(dataDir, "toolsearch", `${set}.tools.jsonl`)));
   const home = scratchHome();
   const entries = [...new Set(tools.map(({ server }) => server))].map((name, index) => {
     const file = join(home.folder, `server-${index}.json`);
@@ -42,7 +43,7 @@ function homeFor(dataDir: string, set: string) {
       await client.close();
     }
   }
-  return { tools, withSpine };
+  return { tools, withSpine, home };
 }
 
 async function search(client, query: string): Promise<string[]> {
@@ -127,13 +128,36 @@ async function reach({ tools, withSpine }) {
   };
 }
 
+const MANY = { tools: 5000, servers: 10 };
+
+/** The hub's processor time for its first search, with the set's tools repeated under other names and descriptions. */
+async function firstAmongMany(dataDir: string) {
+  const { withSpine, home } = homeFor(dataDir, "livemcp", (tools) =>
+    Array.from({ length: MANY.tools }, (_, index) => {
+      const tool = tools[index % tools.length];
+      const description = `${tool.description} ${index}`;
+      return { ...tool, name: `${tool.name}_${index}`, description, server: `server${index % MANY.servers}` };
+    }),
+  );
+  // The first run stores the servers' lists.
+  await withSpine(async () => undefined);
+  home.stopHub();
+  const client = await rawClient([BIN, "mcp"], home.env);
+  await client.call("memory_recall", { query: "ready" });
+  const before = cpuMs(home.hubPid());
+  await search(client, "open a web page");
+  const ms = cpuMs(home.hubPid()) - before;
+  await client.close();
+  return { "first search among 5,000 tools, processor ms": Math.round(ms) };
+}
+
 /** Rows for `console.table`. */
 export async function toolSearchQuality(dataDir: string) {
   const rows = [];
   for (const set of ["livemcp", "metatool"]) {
     const figures = {
       ...(await rankingQuality(dataDir, set, homeFor(dataDir, set))),
-      ...(set === "livemcp" && (await reach(homeFor(dataDir, set)))),
+      ...(set === "livemcp" && { ...(await reach(homeFor(dataDir, set))), ...(await firstAmongMany(dataDir)) }),
     };
     rows.push(...Object.entries(figures).map(([measure, value]) => ({ set, measure, value })));
   }

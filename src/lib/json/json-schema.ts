@@ -85,6 +85,17 @@ const SCHEMA_KEYWORDS = new Set([
 ]);
 const SCHEMA_MAP_KEYWORDS = new Set(["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"]);
 
+/** The direct subschemas, which `mapSubschemas` would change. */
+export function subschemasOf(schema: JsonObject): unknown[] {
+  const found: unknown[] = [];
+  for (const keyword in schema) {
+    const value = schema[keyword];
+    if (SCHEMA_KEYWORDS.has(keyword)) for (const one of Array.isArray(value) ? value : [value]) found.push(one);
+    else if (SCHEMA_MAP_KEYWORDS.has(keyword) && isObject(value)) for (const name in value) found.push(value[name]);
+  }
+  return found;
+}
+
 /** A copy of the schema with `change` applied to its direct subschemas, but not to data such as `default`. */
 export function mapSubschemas(schema: JsonObject, change: (subschema: unknown) => unknown): JsonObject {
   const changed = (keyword: string, value: unknown): unknown => {

@@ -1,6 +1,6 @@
 import type { Tool } from "../../../core/tool/tool.ts";
 import { isObject } from "../../../lib/json/json.ts";
-import { mapSubschemas } from "../../../lib/json/json-schema.ts";
+import { subschemasOf } from "../../../lib/json/json-schema.ts";
 import { addWeight, InMemoryIndex, SparseVectors, type Weights } from "../../../lib/text/in-memory-index.ts";
 import { relativesOf, specificity } from "../../../lib/text/lexicon.ts";
 import { fold, terms } from "../../../lib/text/terms.ts";
@@ -11,18 +11,35 @@ const FIELD_CHARS = 4000;
 
 type ToolFields = [name: string[], group: string[], description: string[], args: string[]];
 
-function argumentText(schema: unknown): string {
-  const parts: unknown[] = [];
+type Analyse = (text: string) => string[];
+
+/** Analyses each text once, since the tools of a large server mostly describe their arguments in the same words. */
+function analyser(): Analyse {
+  const known = new Map<string, string[]>();
+  return (text) => {
+    const found = known.get(text) ?? terms(text.slice(0, FIELD_CHARS));
+    known.set(text, found);
+    return found;
+  };
+}
+
+function argumentTerms(schema: unknown, analyse: Analyse): string[] {
+  const found: string[] = [];
+  let room = FIELD_CHARS;
+  const add = (text: unknown): void => {
+    if (typeof text !== "string" || room <= 0) return;
+    for (const term of analyse(text.slice(0, room))) found.push(term);
+    room -= text.length + 1;
+  };
   const collect = (one: unknown): void => {
-    if (!isObject(one)) return;
-    parts.push(Object.keys(isObject(one.properties) ? one.properties : {}), one.description, one.enum);
-    mapSubschemas(one, collect);
+    if (!isObject(one) || room <= 0) return;
+    if (isObject(one.properties)) Object.keys(one.properties).forEach(add);
+    add(one.description);
+    if (Array.isArray(one.enum)) one.enum.forEach(add);
+    subschemasOf(one).forEach(collect);
   };
   collect(schema);
-  return parts
-    .flat()
-    .filter((part) => typeof part === "string")
-    .join(" ");
+  return found;
 }
 
 /** The name that the tool's author gave it, without its server's. */
@@ -30,12 +47,10 @@ function ownName(tool: Tool): string {
   return tool.upstream?.name ?? tool.name;
 }
 
-function fieldsOf(tool: Tool): ToolFields {
+function fieldsOf(tool: Tool, analyse: Analyse): ToolFields {
   const title = tool.upstream?.definition.title ?? tool.annotations.title;
   const description = typeof title === "string" ? `${title} ${tool.description}` : tool.description;
-  return [ownName(tool), tool.group, description, argumentText(tool.inputSchema)].map((text) =>
-    terms(text.slice(0, FIELD_CHARS)),
-  ) as ToolFields;
+  return [analyse(ownName(tool)), analyse(tool.group), analyse(description), argumentTerms(tool.inputSchema, analyse)];
 }
 
 /** Scores tools by one user's past searches that led to them. */
@@ -165,11 +180,12 @@ export class ToolRanker {
 
   constructor(readonly tools: Tool[]) {
     const groups = [...new Set(tools.map(({ group }) => group))];
+    const analyse = analyser();
     this.#entries = tools.map((tool, place) => ({
       tool,
       place,
       group: groups.indexOf(tool.group),
-      fields: fieldsOf(tool),
+      fields: fieldsOf(tool, analyse),
       names: [bare(tool.name), bare(ownName(tool))],
     }));
     const documents = this.#entries.map(({ fields }) => fields);
