@@ -2,25 +2,39 @@ import type * as z from "zod";
 import { type Caller, OWNER } from "../../core/caller.ts";
 import { moveKeys } from "../../core/config/config-keys.ts";
 import { jsonc } from "../../core/config/jsonc-format.ts";
-import { loadConfig } from "../../core/config/load.ts";
+import { type ConfigProblem, loadConfig } from "../../core/config/load.ts";
 import { PlannedSecrets, readSecrets } from "../../core/config/planned-secrets.ts";
 import { SpineError } from "../../core/errors.ts";
 import { requireOwner } from "../../core/oversight.ts";
 import { sha256 } from "../../lib/ids.ts";
 import { type JsonObject, objectIn } from "../../lib/json/json.ts";
+import { type ConfigChanges, changesBetween } from "./config-changes.ts";
 import type { AdminParts, configView } from "./parts.ts";
 
 type ConfigView = z.input<typeof configView>;
 
-const versionOf = (text: string): string => sha256(text).slice(0, 20);
+export const versionOf = (text: string): string => sha256(text).slice(0, 20);
+
+function refuseLine(what: string, { line, message }: ConfigProblem): never {
+  throw new SpineError("validation", `${what} Line ${line}: ${message}`, {
+    hint: "Mend that line. Nothing was changed.",
+    details: { line },
+  });
+}
 
 export function requireUsable(text: string): void {
   const problem = loadConfig(text).problems.find(({ effect }) => effect === "file");
-  if (!problem) return;
-  throw new SpineError("validation", `The config cannot be used. Line ${problem.line}: ${problem.message}`, {
-    hint: "Mend that line. Nothing was changed.",
-    details: { line: problem.line },
-  });
+  if (problem) refuseLine("The config cannot be used.", problem);
+}
+
+/** An entry that was broken already may stay so, since that must not hold up an edit of something else. */
+function requireNoBrokenServer(present: string, text: string): void {
+  const broken = (one: string): ConfigProblem[] => loadConfig(one).problems.filter(({ effect }) => effect === "entry");
+  const known = broken(present);
+  const problem = broken(text).find(({ server, project }) =>
+    known.every((old) => old.server !== server || old.project !== project),
+  );
+  if (problem) refuseLine("A server could not be used.", problem);
 }
 
 /** Writes what `edit` makes of the present text, under the database's lock, and notes the change in the chronicle. */
@@ -48,31 +62,39 @@ export function readConfig({ host: { config } }: AdminParts, caller: Caller): Co
 
 const placeholdersIn = (text: string): number => text.split("[redacted").length;
 
+export function requireNoLostKey(present: string, given: string): void {
+  if (placeholdersIn(given) <= placeholdersIn(present)) return;
+  throw new SpineError("validation", "A key in the config is shown as redacted, and saving that would lose it.", {
+    hint: "Store the key as a secret, and write ${secret:NAME} in its place.",
+  });
+}
+
 /** Saves the text, with its plain keys moved to the vault. */
 export async function replaceConfig(
   parts: AdminParts,
   caller: Caller,
-  given: string,
-  version?: string,
-): Promise<ConfigView> {
+  { text: given, version, dry_run }: { text: string; version?: string; dry_run?: boolean },
+): Promise<ConfigView & ConfigChanges> {
   requireOwner(caller);
   const check = (present: string): void => {
     if (version !== undefined && version !== versionOf(present))
       throw new SpineError("conflict", "The config has been changed since it was read.");
-    if (placeholdersIn(given) <= placeholdersIn(present)) return;
-    throw new SpineError("validation", "A key in the config is shown as redacted, and saving that would lose it.", {
-      hint: "Store the key as a secret, and write ${secret:NAME} in its place.",
-    });
+    requireNoLostKey(present, given);
+    requireUsable(given);
+    requireNoBrokenServer(present, given);
   };
   // The text is checked first, so that a refusal leaves no key behind.
-  check(parts.host.config.text());
-  requireUsable(given);
+  const before = parts.host.config.text();
+  check(before);
+  const changes = changesBetween(before, given);
+  if (dry_run) return { ...readConfig(parts, caller), ...changes };
   const planned = new PlannedSecrets(await readSecrets(parts.vault), () => false);
-  const text = given.trim() === "" ? "{}\n" : moveKeys(given, objectIn(jsonc.parse(given)), planned);
+  const root = objectIn(jsonc.parse(given));
+  const text = given.trim() === "" ? "{}\n" : moveKeys(given, root, planned);
   await planned.store(parts.vault);
   editConfig(parts, { change: "replaced" }, (present) => {
     check(present);
     return text;
   });
-  return readConfig(parts, caller);
+  return { ...readConfig(parts, caller), ...changes };
 }

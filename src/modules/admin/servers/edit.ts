@@ -7,15 +7,34 @@ import { PlannedSecrets, readSecrets } from "../../../core/config/planned-secret
 import { SpineError } from "../../../core/errors.ts";
 import { requireOwner } from "../../../core/oversight.ts";
 import type { CallContext } from "../../../core/tool/call.ts";
-import { SECOND } from "../../../lib/clock.ts";
-import { clip, isObject, type JsonObject } from "../../../lib/json/json.ts";
+import { canonicalJson, clip, isObject, type JsonObject } from "../../../lib/json/json.ts";
 import { didYouMean } from "../../../lib/nearest.ts";
-import { editConfig, requireUsable } from "../config-text.ts";
-import { type AdminParts, type Slot, sectionOf } from "../parts.ts";
-import { callerIn } from "./listing.ts";
+import { editConfig, requireNoLostKey, requireUsable, versionOf } from "../config-text.ts";
+import { type AdminParts, type ServerCheck, type Slot, sectionOf } from "../parts.ts";
+import { checkServer } from "./check.ts";
+import { withInputs } from "./inputs.ts";
 
-// A first `npx` or `uvx` has a package to download.
-const CHECK_MS = 20 * SECOND;
+export const pathOf = ({ name, project }: Slot): string[] => [...sectionOf(project), "mcpServers", name];
+
+/** An entry as it is written. */
+export function entryIn(text: string, slot: Slot): JsonObject | undefined {
+  requireUsable(text);
+  const entry = valueAt(jsonc.parse(text), pathOf(slot));
+  return isObject(entry) ? entry : undefined;
+}
+
+export const entryVersion = (entry: JsonObject): string => versionOf(canonicalJson(entry));
+
+function requireEntry(text: string, slot: Slot): JsonObject {
+  const entry = entryIn(text, slot);
+  if (entry) return entry;
+  throw new SpineError("not_found", `No server is named "${clip(slot.name, 100)}".`);
+}
+
+function problemOf({ host }: AdminParts, entry: JsonObject): string | undefined {
+  const cannotStart = entry.command && !host.machine;
+  return cannotStart ? 'This hub cannot start programs. Give the server a "url".' : checkServerEntry(entry)?.message;
+}
 
 function refuse(message: string): never {
   throw new SpineError("validation", message, { hint: "Nothing was added." });
@@ -33,19 +52,29 @@ function withServer(text: string, section: string[], [name, entry]: [string, Jso
     : added;
 }
 
+interface Addition {
+  name?: string;
+  entry: string;
+  project?: string;
+  inputs?: Record<string, string>;
+}
+
+interface Added {
+  added: string[];
+  secrets: string[];
+  failed?: { name: string; error: string }[];
+}
+
 /** Adds servers as `spine add` does: a key is stored before an entry names it, and each entry gets its rule. */
-export async function addServers(
-  parts: AdminParts,
-  { name: given, entry: pasted, project }: { name?: string; entry: string; project?: string },
-  context: CallContext,
-): Promise<{ added: string[]; secrets: string[] }> {
-  const { host, vault, servers } = parts;
+export async function addServers(parts: AdminParts, addition: Addition, context: CallContext): Promise<Added> {
+  const { name: given, entry: pasted, project, inputs = {} } = addition;
+  const { host, vault } = parts;
   requireOwner(context.caller);
   const planned = new PlannedSecrets(await readSecrets(vault), () => false);
-  const entries = pastedEntries(pasted, given, refuse).map(([name, entry]): [string, JsonObject] => {
-    const problem = name.trim() === "" ? "The name is empty." : checkServerEntry(entry)?.message;
+  const found = withInputs(pasted, pastedEntries(pasted, given, refuse), inputs, planned);
+  const entries = found.map(([name, entry]): [string, JsonObject] => {
+    const problem = name.trim() === "" ? "The name is empty." : problemOf(parts, entry);
     if (problem) refuse(`Server "${name}": ${problem}`);
-    if (entry.command && !host.machine) refuse('This hub cannot start programs. Give the server a "url".');
     return [name, planned.protect(name, entry)];
   });
   const edit = (text: string): string =>
@@ -56,20 +85,50 @@ export async function addServers(
   const added = entries.map(([name]) => name);
   editConfig(parts, { change: "servers_added", servers: added, project }, edit);
 
-  const there = { ...context, caller: callerIn(host, context.caller, project) };
   const enabled = entries.filter(([, { disabled }]) => !disabled);
-  await Promise.all(enabled.map(([name]) => servers.check(name, there, CHECK_MS)));
-  return { added, secrets: [...planned.added.keys()] };
+  const checks = await Promise.all(
+    enabled.map(async ([name]) => ({ name, ...(await checkServer(parts, { name, project }, context)) })),
+  );
+  const failed = checks.flatMap(({ name, error }) => (error === undefined ? [] : [{ name, error }]));
+  return { added, secrets: [...planned.added.keys()], ...(failed.length > 0 && { failed }) };
+}
+
+/** Changes some settings of an entry, and leaves the others and the comments as they are written. */
+export async function updateServer(
+  parts: AdminParts,
+  { changes, version, ...slot }: Slot & { changes: JsonObject; version?: string },
+  context: CallContext,
+): Promise<{ secrets: string[]; check?: ServerCheck }> {
+  const { host, vault } = parts;
+  requireOwner(context.caller);
+  requireNoLostKey("", JSON.stringify(changes));
+  const planned = new PlannedSecrets(await readSecrets(vault), () => false);
+  const settings = Object.entries(planned.protect(slot.name, changes));
+  const edit = (text: string): string => {
+    const present = entryVersion(requireEntry(text, slot));
+    if (version !== undefined && version !== present)
+      throw new SpineError("conflict", `"${slot.name}" has been changed since it was read.`);
+    const edited = settings.reduce((soFar, [key, value]) => {
+      const path = [...pathOf(slot), key];
+      return value === null ? jsonc.remove(soFar, path) : jsonc.set(soFar, path, value);
+    }, text);
+    const problem = problemOf(parts, requireEntry(edited, slot));
+    if (problem) throw new SpineError("validation", problem, { hint: "Nothing was changed." });
+    return edited;
+  };
+  const { disabled, command, url, openapi } = requireEntry(edit(host.config.text()), slot);
+  await planned.store(vault);
+  editConfig(parts, { change: "server_edited", server: slot.name, project: slot.project }, edit);
+  const starts = !disabled && Boolean(command || url || openapi);
+  return { secrets: [...planned.added.keys()], check: starts ? await checkServer(parts, slot, context) : undefined };
 }
 
 export function switchServer(parts: AdminParts, caller: Caller, { name, project }: Slot, disabled: boolean): void {
   requireOwner(caller);
-  const path = [...sectionOf(project), "mcpServers", name];
+  const path = [...pathOf({ name, project }), "disabled"];
   editConfig(parts, { change: disabled ? "server_disabled" : "server_enabled", server: name, project }, (text) => {
-    requireUsable(text);
-    if (!isObject(valueAt(jsonc.parse(text), path)))
-      throw new SpineError("not_found", `No server is named "${clip(name, 100)}".`);
-    return disabled ? jsonc.set(text, [...path, "disabled"], true) : jsonc.remove(text, [...path, "disabled"]);
+    requireEntry(text, { name, project });
+    return disabled ? jsonc.set(text, path, true) : jsonc.remove(text, path);
   });
 }
 

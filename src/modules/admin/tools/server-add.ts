@@ -15,10 +15,15 @@ export function serverAdd(parts: AdminParts): Tool {
       name: z.string().trim().min(1).optional().describe("Default: the names in `entry`"),
       entry: z.string().describe("JSON as a README gives it: one entry, entries by name, or a client's whole file"),
       project: slot.shape.project,
+      inputs: z.record(z.string(), z.string()).optional().describe("The value of each `${input:ID}` in `entry`, by id"),
     }),
     output: z.object({
       added: z.array(z.string()),
       secrets: z.array(z.string()).describe("The keys that were stored"),
+      failed: z
+        .array(z.object({ name: z.string(), error: z.string() }))
+        .optional()
+        .describe("Those that were added, and do not answer"),
     }),
     examples: [{ name: "docs", entry: '{"url": "https://example.com/mcp", "disabled": true}' }],
     handler: async (args, context) => (await import("../servers/edit.ts")).addServers(parts, args, context),

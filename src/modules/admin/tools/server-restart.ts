@@ -1,18 +1,15 @@
-import * as z from "zod";
 import { requireOwner } from "../../../core/oversight.ts";
 import type { CallContext } from "../../../core/tool/call.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import type { AdminParts } from "../parts.ts";
-import { forPeople, type Slot, slot } from "../parts.ts";
+import { forPeople, type ServerCheck, type Slot, serverCheck, slot } from "../parts.ts";
+import { checkServer } from "../servers/check.ts";
 import { callerIn } from "../servers/listing.ts";
 import { RESTARTED } from "../servers/other-processes.ts";
 
-async function restartServer(
-  { host, events, servers }: AdminParts,
-  { name, project }: Slot,
-  context: CallContext,
-): Promise<{ running: boolean; error?: string }> {
+async function restartServer(parts: AdminParts, { name, project }: Slot, context: CallContext): Promise<ServerCheck> {
+  const { host, events, servers } = parts;
   requireOwner(context.caller);
   const caller = callerIn(host, context.caller, project);
   const key = servers.status(caller).find((server) => server.name === name)?.key;
@@ -20,8 +17,7 @@ async function restartServer(
     events.publish(RESTARTED, { service: name, key, by: host.instance }, caller.user);
     await servers.stop(key, caller.user);
   }
-  const { state, lastError } = await servers.check(name, { ...context, caller });
-  return state === "running" ? { running: true } : { running: false, error: lastError?.message };
+  return checkServer(parts, { name, project }, context);
 }
 
 export function serverRestart(parts: AdminParts): Tool {
@@ -32,7 +28,7 @@ export function serverRestart(parts: AdminParts): Tool {
       "End a server in every Spine process, and start it again. Calls in flight fail, and its state is lost.",
     effect: "destructive",
     input: slot,
-    output: z.object({ running: z.boolean(), error: z.string().optional() }),
+    output: serverCheck,
     examples: [{ name: "files" }],
     handler: async (args, context) => restartServer(parts, args, context),
   });

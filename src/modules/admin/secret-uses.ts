@@ -1,0 +1,49 @@
+import { mayUseServer } from "../../core/access.ts";
+import { type Caller, OWNER } from "../../core/caller.ts";
+import type { Config } from "../../core/config/schema.ts";
+import { didYouMean } from "../../lib/nearest.ts";
+import type { AdminParts } from "./parts.ts";
+
+const REFERENCE = /\$\{secret:([^{}]+)\}/g;
+
+export interface SecretUse {
+  name: string;
+  stored: boolean;
+  servers: string[];
+  settings: string[];
+  warning?: string;
+}
+
+const refersTo = (value: unknown): string[] =>
+  Array.from(JSON.stringify(value ?? null).matchAll(REFERENCE), ([, name = ""]) => name.trim());
+
+/** The servers that this person can use, each with what its entry holds. */
+function serversOf({ servers }: AdminParts, caller: Caller, config: Config): [string, unknown][] {
+  const scopes = [config, ...Object.values(caller.user === OWNER ? config.projects : {})];
+  const wrapped = servers.wrappedAnywhere(caller).map(({ name, target }): [string, unknown] => [name, target]);
+  const entries = scopes.flatMap(({ mcpServers }) => Object.entries(mcpServers));
+  return [...entries, ...wrapped].filter(([name]) => mayUseServer(caller, name));
+}
+
+/** For each secret of the caller's, and each that the owner's config lacks: what would fail without it. */
+export function secretUses(parts: AdminParts, caller: Caller): SecretUse[] {
+  const { config } = parts.host.config.current();
+  const { mcpServers: _servers, projects: _projects, ...others } = config;
+  const isOwner = caller.user === OWNER;
+  const servers = serversOf(parts, caller, config).map(([name, entry]) => ({ name, needs: refersTo(entry) }));
+  const settings = Object.entries(isOwner ? others : {}).map(([name, value]) => ({ name, needs: refersTo(value) }));
+  const stored = new Map(parts.vault.store.list(caller.user).map((secret) => [secret.name, secret]));
+  const needed = isOwner ? [...servers, ...settings].flatMap(({ needs }) => needs) : [];
+  const known = servers.map(({ name }) => name);
+  return [...new Set([...stored.keys(), ...needed])].map((secret) => {
+    const users = (all: typeof servers): string[] => [
+      ...new Set(all.filter(({ needs }) => needs.includes(secret)).map(({ name }) => name)),
+    ];
+    const target = stored.get(secret)?.target;
+    const warning =
+      target && !known.includes(target)
+        ? `No server is named "${target}", so it cannot be lent.${didYouMean(target, known)}`
+        : undefined;
+    return { name: secret, stored: stored.has(secret), servers: users(servers), settings: users(settings), warning };
+  });
+}
