@@ -10,6 +10,8 @@ export interface Failure {
   line?: number;
   /** The argument that the error is about. */
   field?: string;
+  /** The values that a pasted entry still needs. */
+  inputs?: { id: string; description?: string; secret: boolean }[];
 }
 
 export class ApiError extends Error implements Failure {
@@ -17,9 +19,11 @@ export class ApiError extends Error implements Failure {
   readonly hint: string | undefined;
   readonly line: number | undefined;
   readonly field: string | undefined;
+  readonly inputs: Failure["inputs"];
 
-  constructor({ type, message, hint, line, field }: Failure) {
+  constructor({ type, message, hint, line, field, inputs }: Failure) {
     super(message);
+    this.inputs = inputs;
     this.field = field;
     this.type = type;
     this.hint = hint;

@@ -1,5 +1,5 @@
 import { type ComponentChildren, createContext, Fragment, type VNode } from "preact";
-import { useContext, useEffect, useId, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../api/use-action.ts";
 import { useDraft } from "../state/drafts.ts";
 import { BLANK, placeFailure } from "./failure-text.ts";
@@ -39,6 +39,8 @@ const FormState = createContext({ drafted: {} as Values, problems: new Map<strin
 interface FormProps {
   submit: string;
   danger?: boolean;
+  /** It cannot be sent yet. */
+  disabled?: boolean;
   /** The name under which the typing is kept until it is saved, also while another page is shown. */
   draft?: string;
   /** The version of the thing that is edited. The fields follow it, unless there is typing to lose. */
@@ -57,7 +59,7 @@ interface FormProps {
 }
 
 export function Form(props: FormProps): VNode {
-  const { submit, danger, version, action, onDone, onAttempt, buttons, children } = props;
+  const { submit, danger, disabled, version, action, onDone, onAttempt, buttons, children } = props;
   const { busy, failure, run } = useAction();
   const form = useRef<HTMLFormElement>(null);
   const [draft, setDraft] = useDraft<Draft | undefined>(props.draft, undefined);
@@ -67,6 +69,11 @@ export function Form(props: FormProps): VNode {
   const began = draft ? draft.version : version;
   const placed = failure && !quiet ? placeFailure(failure, sent.texts) : undefined;
   const problems = placed?.byField ?? sent.mistakes;
+  // A failure may have brought up a further field, to which it then belongs.
+  useLayoutEffect(() => {
+    const now = failure && form.current ? textsOf(controlsOf(form.current)) : undefined;
+    if (now) setSent((last) => ({ ...last, texts: { ...now, ...last.texts } }));
+  }, [failure]);
   useEffect(() => form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus(), [failure, sent]);
 
   function remember({ currentTarget }: Event): void {
@@ -111,7 +118,7 @@ export function Form(props: FormProps): VNode {
         <Fragment key={`${discards} ${began}`}>{children}</Fragment>
       </FormState.Provider>
       <div class="row">
-        <button type="submit" class={danger ? "danger" : "primary"} aria-disabled={busy}>
+        <button type="submit" class={danger ? "danger" : "primary"} aria-disabled={busy} disabled={disabled}>
           {busy ? "Working…" : submit}
         </button>
         {buttons}

@@ -1,11 +1,16 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { ownerMay } from "../../api/account.ts";
 import { call, failureOf } from "../../api/request.ts";
 import { type Loading, useTool } from "../../api/use-data.ts";
+import { askFirst } from "../../ui/confirm.tsx";
+import { DialogButton } from "../../ui/dialog.tsx";
+import { Diff } from "../../ui/diff.tsx";
 import { Field, Form, type Values } from "../../ui/form.tsx";
 import { Page } from "../../ui/layout.tsx";
-import { Loaded } from "../../ui/status.tsx";
+import { Loaded, Problem } from "../../ui/status.tsx";
+import { CheckResult, type ServerCheck, testServer } from "../servers/check.tsx";
+import type { Slot } from "../servers/server-table.tsx";
 
 interface Config {
   text: string;
@@ -35,32 +40,70 @@ function selectLine(line: number | undefined): void {
   editor.scrollTop = (editor.scrollHeight * (line - 1)) / lines.length - editor.clientHeight / 2;
 }
 
-/** The editor keeps the version that it opened, so that a change from elsewhere does not erase the typing. */
+interface Saved extends Config {
+  losses: string[];
+  changed_servers: Slot[];
+}
+
+function confirmLosses(losses: string[]): Promise<void> {
+  const text = (
+    <>
+      <p>Saving this text removes:</p>
+      <ul class="values">
+        {losses.map((loss) => (
+          <li key={loss}>{loss}</li>
+        ))}
+      </ul>
+    </>
+  );
+  return askFirst({ title: "Remove these from the config?", label: "Remove and save", text });
+}
+
+/** A server whose entry has changed is tested, since it would otherwise be "idle" until a call needs it. */
+function Tested({ slot }: { slot: Slot }): VNode {
+  const [{ data, failure }, setTested] = useState<Loading<ServerCheck>>({});
+  useEffect(() => {
+    testServer(slot).then(
+      (check) => setTested({ data: check }),
+      (error) => setTested({ failure: failureOf(error) }),
+    );
+  }, []);
+  if (failure) return <Problem of={failure} />;
+  return data ? <CheckResult slot={slot} check={data} linked /> : <p class="callout plain">Testing {slot.name}…</p>;
+}
+
 function Editor({ latest }: { latest: Config }): VNode {
-  const [edited, setEdited] = useState(latest);
-  const [seen, setSeen] = useState([latest.version]);
-  function open(config: Config): void {
-    setEdited(config);
-    setSeen([latest.version, config.version]);
+  const [saved, setSaved] = useState<Saved | undefined>(undefined);
+  const typed = (): string => document.querySelector("textarea")?.value ?? "";
+  async function save({ text = "" }: Values, version: string | undefined): Promise<void> {
+    const replace = (dry_run: boolean): Promise<Saved> =>
+      call<Saved>("config_replace", { text, version, dry_run }).catch((error) => {
+        selectLine(failureOf(error).line);
+        throw error;
+      });
+    const { losses } = await replace(true);
+    if (losses.length > 0) await confirmLosses(losses);
+    setSaved(await replace(false));
   }
-  async function save({ text = "" }: Values): Promise<string> {
-    await call<Config>("config_replace", { text, version: edited.version }).then(open, (error) => {
-      selectLine(failureOf(error).line);
-      throw error;
-    });
-    return "Saved. It applies at once.";
-  }
+  const { problems } = latest;
+  const compare = (
+    <DialogButton label="Show changes" title="Your changes to the saved config" side>
+      {() => <Diff before={latest.text.replace(/\r\n?/g, "\n")} after={typed()} />}
+    </DialogButton>
+  );
   return (
     <div class="stack">
-      {!seen.includes(latest.version) && (
-        <div class="callout warn row spread">
-          The config has been changed elsewhere.
-          <button type="button" onClick={() => open(latest)}>
-            Load it, and drop my edits
-          </button>
-        </div>
+      {saved?.version === latest.version && (
+        <>
+          <p class={`callout ${problems.length > 0 ? "warn" : "good"}`} role="status">
+            {problems.length > 0 ? "Saved, but not all of it is in use. See below." : "Saved. It is in use now."}
+          </p>
+          {saved.changed_servers.map((slot) => (
+            <Tested key={JSON.stringify([slot, saved.version])} slot={slot} />
+          ))}
+        </>
       )}
-      {edited.problems.map(({ line, message }) => (
+      {problems.map(({ line, message }) => (
         <p key={line + message} class="callout warn">
           <button type="button" class="link" onClick={() => selectLine(line)}>
             Line {line}
@@ -68,16 +111,15 @@ function Editor({ latest }: { latest: Config }): VNode {
           : {message}
         </p>
       ))}
-      <Form submit="Save" action={save}>
-        <Field
-          key={edited.version}
-          label="config.json"
-          name="text"
-          rows={26}
-          mono
-          initial={edited.text}
-          placeholder={EXAMPLE}
-        />
+      <Form
+        draft="config"
+        version={latest.version}
+        submit="Save"
+        action={save}
+        onAttempt={() => setSaved(undefined)}
+        buttons={compare}
+      >
+        <Field label="config.json" name="text" rows={22} mono initial={latest.text} placeholder={EXAMPLE} />
       </Form>
     </div>
   );

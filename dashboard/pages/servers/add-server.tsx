@@ -1,9 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { ApiError, call } from "../../api/request.ts";
+import { call, type Failure, failureOf, fieldError } from "../../api/request.ts";
+import { useDraft } from "../../state/drafts.ts";
+import { go, href } from "../../state/route.ts";
 import { Switch } from "../../ui/controls.tsx";
 import { Field, Form, type Values } from "../../ui/form.tsx";
 import { counted } from "../../ui/format.ts";
+import { EntryFields, entryOf } from "./entry-fields.tsx";
 
 const WAYS = { paste: "Paste JSON", command: "Command", url: "URL", openapi: "OpenAPI" };
 const EXAMPLE = `{
@@ -12,42 +15,39 @@ const EXAMPLE = `{
   }
 }`;
 
-/** Words as a shell would split them, but with no escapes, so that a Windows path stays whole. */
-function wordsOf(line: string): string[] {
-  const words = line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
-  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
+interface Added {
+  added: string[];
+  secrets: string[];
+  failed?: { name: string }[];
 }
 
-function pairsOf(text: string | undefined, form: string): Record<string, string> | undefined {
-  const lines = text?.split("\n").filter((line) => line.trim() !== "");
-  const pairs = lines?.map((line, index) => {
-    const [, name, value = ""] = /^\s*(?:export\s+)?([\w.-]+)\s*[:=]\s*(.*?)\s*$/.exec(line) ?? [];
-    if (!name) throw new ApiError({ type: "validation", message: `Write line ${index + 1} as ${form}.` });
-    return [name, value.replace(/^(["'])(.*)\1$/, "$2")];
-  });
-  return pairs && Object.fromEntries(pairs);
-}
+const namesOf = (names: string[]): string => new Intl.ListFormat("en-GB").format(names);
 
-function entryOf({ entry, line, env, url, headers, openapi, auth }: Values): string {
-  if (entry) return entry;
-  if (openapi) return JSON.stringify({ openapi: openapi.trim(), url: url?.trim(), auth: auth?.trim() });
-  if (url) return JSON.stringify({ url: url.trim(), headers: pairsOf(headers, "Name: value") });
-  const [command, ...args] = wordsOf(line ?? "");
-  return JSON.stringify({ command, args, env: pairsOf(env, "NAME=value") });
-}
-
-async function add(values: Values): Promise<string> {
-  type Added = { added: string[]; secrets: string[] };
-  const { added, secrets } = await call<Added>("server_add", { name: values.name, entry: entryOf(values) });
-  return `Added ${added.join(", ")}${secrets.length > 0 ? `, with ${counted(secrets.length, "key")} in the vault` : ""}.`;
+function summaryOf({ added, secrets, failed }: Added): string {
+  const keys = secrets.length > 0 ? `, with ${counted(secrets.length, "key")} in the vault` : "";
+  const silent = failed ? ` ${namesOf(failed.map(({ name }) => name))} did not answer.` : "";
+  return `Added ${namesOf(added)}${keys}.${silent}`;
 }
 
 export function AddServer({ onDone }: { onDone(): void }): VNode {
-  const [way, setWay] = useState<keyof typeof WAYS>("paste");
+  const [way, setWay] = useDraft<keyof typeof WAYS>("way to add a server", "paste");
+  const [asked, setAsked] = useState<NonNullable<Failure["inputs"]>>([]);
+  async function add(values: Values): Promise<string> {
+    const entry = way === "paste" ? values.entry : JSON.stringify(entryOf(way, values));
+    const inputs = Object.fromEntries(asked.map(({ id }) => [id, values[`input ${id}`]]));
+    const result = await call<Added>("server_add", { name: values.name, entry, inputs }).catch((error) => {
+      const { type, message, inputs: needed } = failureOf(error);
+      if (needed) setAsked(needed);
+      if (needed) throw fieldError(`input ${needed[0]?.id}`, "The entry asks for this.");
+      throw way === "paste" && type === "validation" ? fieldError("entry", message) : error;
+    });
+    if (result.added.length === 1) go(href("servers", result.added[0]));
+    return summaryOf(result);
+  }
   return (
     <>
       <Switch label="How to give it" value={way} options={WAYS} onChange={setWay} />
-      <Form key={way} submit="Add and start" action={add} onDone={onDone}>
+      <Form key={way} draft="new server" submit="Add and start" action={add} onDone={onDone}>
         {way === "paste" ? (
           <>
             <Field
@@ -57,32 +57,19 @@ export function AddServer({ onDone }: { onDone(): void }): VNode {
               mono
               required
               placeholder={EXAMPLE}
-              hint="As the server's README gives it."
+              hint="As the server's README gives it, for any client."
             />
             <Field label="Name" name="name" hint="Only if the entry has none." />
           </>
         ) : (
-          <Field label="Name" name="name" required />
-        )}
-        {way === "command" && (
           <>
-            <Field label="Command" name="line" mono required placeholder="npx -y some-mcp-server" />
-            <Field label="Variables" name="env" rows={3} mono hint="One NAME=value a line." />
+            <Field label="Name" name="name" required />
+            <EntryFields kind={way} />
           </>
         )}
-        {way === "url" && (
-          <>
-            <Field label="URL" name="url" mono required placeholder="https://example.com/mcp" />
-            <Field label="Headers" name="headers" rows={3} mono hint="One Name: value a line." />
-          </>
-        )}
-        {way === "openapi" && (
-          <>
-            <Field label="Document" name="openapi" mono required hint="Its URL, or its full path where the hub runs." />
-            <Field label="The API's URL" name="url" mono hint="If the document names none, or another." />
-            <Field label="Key" name="auth" secret />
-          </>
-        )}
+        {asked.map(({ id, description, secret }) => (
+          <Field key={id} label={description ?? id} name={`input ${id}`} secret={secret} />
+        ))}
         <small>A command runs with your rights. Keys go into the vault, and tools that write will ask you first.</small>
       </Form>
     </>

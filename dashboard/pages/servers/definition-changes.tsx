@@ -3,8 +3,8 @@ import { inertLine } from "../../../src/lib/json/inert.ts";
 import { may } from "../../api/account.ts";
 import { call } from "../../api/request.ts";
 import { useTool } from "../../api/use-data.ts";
-import { Pre } from "../../ui/code.tsx";
 import { ActionButton } from "../../ui/controls.tsx";
+import { DiffLines } from "../../ui/diff.tsx";
 import { Card } from "../../ui/layout.tsx";
 import { Status } from "../../ui/status.tsx";
 
@@ -30,17 +30,11 @@ export function DefinitionChanges({ only }: { only?: string }): VNode {
         >
           <ul class="entries">
             {changes.map(({ tool, change, diff }) => (
-              <li key={tool} class="diff">
+              <li key={tool}>
                 <div class="row">
                   <code>{inertLine(tool)}</code> <Status of={change} />
                 </div>
-                <Pre>
-                  {diff.map((line) => (
-                    <span key={line} class={line.startsWith("+") ? "good" : "bad"}>
-                      {inertLine(line)}
-                    </span>
-                  ))}
-                </Pre>
+                <DiffLines lines={diff} />
               </li>
             ))}
           </ul>

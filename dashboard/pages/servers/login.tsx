@@ -9,6 +9,7 @@ import { Confirm } from "../../ui/controls.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
 import { Problem } from "../../ui/status.tsx";
 import { projectHeader } from "../tools/tool-table.tsx";
+import { asksForLogin } from "./check.tsx";
 import type { Server } from "./server-table.tsx";
 
 function Waiting({ server: { name, project }, close }: { server: Server; close(): void }): VNode {
@@ -50,7 +51,7 @@ export function LogIn({ server }: { server: Server }): VNode | null {
 }
 
 export function needsLogin({ status, last_error }: Server): boolean {
-  return status !== "healthy" && Boolean(last_error?.includes("`spine login "));
+  return status !== "healthy" && asksForLogin(last_error);
 }
 
 /** Shows the sign-in controls on a remote server's page. */

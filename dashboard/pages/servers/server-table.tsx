@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { withoutOffer } from "../../../src/core/dashboard-pages.ts";
 import { may } from "../../api/account.ts";
 import { call } from "../../api/request.ts";
 import { type Loading, useData } from "../../api/use-data.ts";
@@ -9,9 +10,12 @@ import { Status } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
 import { LogIn, needsLogin } from "./login.tsx";
 
-export interface Server {
+export interface Slot {
   name: string;
   project?: string;
+}
+
+export interface Server extends Slot {
   /** The client whose own entry starts it. */
   client?: string;
   type?: string;
@@ -35,14 +39,15 @@ export function useServers(): Loading<Server[]> {
 }
 
 export function problemOf(server: Server): string | undefined {
-  return needsLogin(server) ? "It needs you to sign in." : server.last_error?.replace(`Server "${server.name}": `, "");
+  if (needsLogin(server)) return "It needs you to sign in.";
+  return server.last_error ? withoutOffer(server.last_error.replace(`Server "${server.name}": `, "")) : undefined;
 }
 
 function Name(server: Server): VNode {
-  const { name, project, status, last_error } = server;
+  const { name, project, client, status, last_error } = server;
   return (
     <>
-      <a href={href("servers", name, { project })}>{name}</a>
+      <a href={href("servers", name, { project, client })}>{name}</a>
       {project && (
         <span class="tag" title={project}>
           {projectName(project)}
@@ -57,7 +62,7 @@ export function ServerTable({ servers }: { servers: Server[] }): VNode {
   return (
     <Table
       rows={servers}
-      keyOf={({ name, project, type }) => JSON.stringify([name, project, type])}
+      keyOf={({ name, project, type, client }) => JSON.stringify([name, project, type, client])}
       empty={<Empty title="No servers yet">Spine keeps your servers alive, and their keys out of sight.</Empty>}
       columns={[
         { name: "Server", as: "main", cell: (server) => <Name {...server} /> },

@@ -1,44 +1,59 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { ownerMay } from "../../api/account.ts";
-import { ApiError, call } from "../../api/request.ts";
-import type { Loading } from "../../api/use-data.ts";
+import { call } from "../../api/request.ts";
+import { type Loading, useTool } from "../../api/use-data.ts";
 import { go, href } from "../../state/route.ts";
 import { Code } from "../../ui/code.tsx";
 import { ActionButton, Confirm } from "../../ui/controls.tsx";
-import { duration, words } from "../../ui/format.ts";
+import { duration } from "../../ui/format.ts";
 import { Card, Empty, Facts, Page } from "../../ui/layout.tsx";
 import { Loaded, Status } from "../../ui/status.tsx";
 import { Time } from "../../ui/time.tsx";
 import { ToolTable, useTools } from "../tools/tool-table.tsx";
+import { CheckResult, type ServerCheck, testServer } from "./check.tsx";
+import { Connection } from "./connection.tsx";
 import { DefinitionChanges } from "./definition-changes.tsx";
 import { LoginControls } from "./login.tsx";
-import { problemOf, type Server } from "./server-table.tsx";
+import { ServerClients } from "./server-clients.tsx";
+import { problemOf, type Server, type Slot } from "./server-table.tsx";
+import { type ServerTool, ToolSettings } from "./tool-settings.tsx";
 
-function Controls({ name, project, status }: Server): VNode {
+const BREAKER: Record<string, string> = { open: "Paused after failures", half_open: "Being tried again" };
+
+interface Checking {
+  server: Server;
+  onChecked(check: ServerCheck | undefined): void;
+}
+
+function Controls({ server: { name, project, status, client }, onChecked }: Checking): VNode {
   const disabled = status === "disabled";
-  async function restart(): Promise<string> {
-    const { running, error } = await call<{ running: boolean; error?: string }>("server_restart", { name, project });
-    if (!running) throw new ApiError({ type: "unavailable", message: error ?? "It has not answered yet." });
-    return `${name} is running.`;
+  const slot = { name, project };
+  const checking = (work: () => Promise<ServerCheck | undefined>) => async (): Promise<void> => {
+    onChecked(undefined);
+    onChecked(await work());
+  };
+  async function flip(): Promise<ServerCheck | undefined> {
+    await call("server_switch", { ...slot, disabled: !disabled });
+    return disabled ? testServer(slot) : undefined;
   }
-  const flip = (): Promise<string> =>
-    call("server_switch", { name, project, disabled: !disabled }).then(
-      () => `${name} is ${disabled ? "enabled" : "disabled"}.`,
-    );
   async function remove(): Promise<string> {
-    await call("server_remove", { name, project });
+    await call("server_remove", slot);
     go(href("servers"));
     return `${name} is removed.`;
   }
+  const test = !disabled && <ActionButton label="Test" work={checking(() => testServer(slot))} />;
+  if (client) return <>{test}</>;
   return (
     <>
+      {test}
       {!disabled && (
-        <Confirm label="Restart" what={name} work={restart}>
+        <Confirm label="Restart" what={name} work={checking(() => call("server_restart", slot))}>
           It is restarted for every client. Calls in flight fail, and what it holds, such as a browser or a login, is
           lost.
         </Confirm>
       )}
-      <ActionButton label={disabled ? "Enable" : "Disable"} work={flip} />
+      <ActionButton label={disabled ? "Enable" : "Disable"} work={checking(flip)} />
       <Confirm label="Remove" what={name} work={remove}>
         Its entry is taken out of the config. Its keys stay in Secrets.
       </Confirm>
@@ -46,31 +61,60 @@ function Controls({ name, project, status }: Server): VNode {
   );
 }
 
-function Details({ server }: { server: Server }): VNode {
-  const { name, project, type, status, latency_ms, breaker, last_error, last_error_at, next_attempt, output } = server;
+function State({ server, tested }: { server: Server; tested: boolean }): VNode {
+  const { project, type, status, latency_ms, breaker, last_error, last_error_at, next_attempt, output } = server;
+  return (
+    <Card title="State">
+      <Facts
+        of={[
+          ["Status", <Status key="status" of={status} />],
+          ["Kind", type],
+          ["Started by", server.client && `${server.client}. Edit, switch off or remove it there.`],
+          ["Project", project],
+          ["Ping", latency_ms && duration(latency_ms)],
+          ["Calls", breaker && BREAKER[breaker]],
+          ["Last error", last_error_at && <Time at={last_error_at} />],
+          ["Next attempt", next_attempt && <Time at={next_attempt} exact />],
+        ]}
+      />
+      {last_error && !tested && <p class={`callout ${status === "down" ? "bad" : "plain"}`}>{problemOf(server)}</p>}
+      {type === "stdio" && Boolean(output?.length) && (
+        <div class="stack">
+          <h3>What it last printed</h3>
+          <Code value={output?.join("\n")} />
+        </div>
+      )}
+    </Card>
+  );
+}
+
+/** What the owner sees: all that can be changed. */
+function Managed({ server, onChecked, tested }: Checking & { tested: boolean }): VNode {
+  const slot = { name: server.name, project: server.project };
+  type Described = { entry?: string; version?: string; tools: ServerTool[] };
+  const described = useTool<Described>("server_get", slot, { on: ["config.", "service."], everyMs: 5000 });
+  const { entry, version } = described.data ?? {};
+  return (
+    <>
+      <div class="columns">
+        <div class="stack">
+          <State server={server} tested={tested} />
+          {ownerMay("client_list") && <ServerClients server={server} />}
+        </div>
+        {entry && !server.client && <Connection slot={slot} text={entry} version={version} onChecked={onChecked} />}
+      </div>
+      <DefinitionChanges only={server.name} />
+      <Loaded from={described}>{({ tools }) => <ToolSettings server={server} tools={tools} />}</Loaded>
+    </>
+  );
+}
+
+function Watched({ server }: { server: Server }): VNode {
+  const { name, project, type } = server;
   const tools = useTools(project);
   return (
     <>
-      <Card title="State">
-        <Facts
-          of={[
-            ["Status", <Status key="status" of={status} />],
-            ["Kind", type],
-            ["Started by", server.client && `${server.client}. Edit, switch off or remove it there.`],
-            ["Project", project],
-            ["Ping", latency_ms && duration(latency_ms)],
-            ["Breaker", breaker && words(breaker)],
-            ["Last error", last_error_at && <Time at={last_error_at} />],
-            ["Next attempt", next_attempt && <Time at={next_attempt} exact />],
-          ]}
-        />
-        {last_error && <p class={`callout ${status === "down" ? "bad" : "plain"}`}>{problemOf(server)}</p>}
-      </Card>
-      {type === "stdio" && output && (
-        <Card title="Last lines on stderr">
-          {output.length > 0 ? <Code value={output.join("\n")} /> : <Empty title="It has printed nothing" />}
-        </Card>
-      )}
+      <State server={server} tested={false} />
       <DefinitionChanges only={name} />
       {type !== "service" && (
         <Card title="Tools">
@@ -83,22 +127,35 @@ function Details({ server }: { server: Server }): VNode {
   );
 }
 
-export function ServerPage({
-  name,
-  project,
-  servers,
-}: Pick<Server, "name" | "project"> & { servers: Loading<Server[]> }): VNode {
-  const server = servers.data?.find((one) => one.name === name && one.project === project);
-  const actions = server && !server.client && (
+interface ServerPageProps extends Slot {
+  client: string | undefined;
+  servers: Loading<Server[]>;
+}
+
+export function ServerPage({ name, project, client, servers }: ServerPageProps): VNode {
+  const [check, setCheck] = useState<ServerCheck | undefined>(undefined);
+  const named = servers.data?.filter((one) => one.name === name) ?? [];
+  const server =
+    named.find((one) => one.project === project && one.client === client) ??
+    named.find((one) => one.project === project) ??
+    named.find((one) => one.project === undefined);
+  const managed = server?.type !== "service" && ownerMay("server_get");
+  const actions = server && (
     <>
-      {(server.type === "http" || server.type === "sse") && <LoginControls server={server} />}
-      {server.type !== "service" && ownerMay("server_switch") && <Controls {...server} />}
+      {!server.client && (server.type === "http" || server.type === "sse") && <LoginControls server={server} />}
+      {managed && <Controls server={server} onChecked={setCheck} />}
     </>
   );
+  // A failed test no longer holds once the server is well, as after a sign-in.
+  const result = check && (check.running || server?.status !== "healthy") ? check : undefined;
   return (
     <Page title={name} back={["Servers", href("servers")]} actions={actions}>
+      {result && <CheckResult slot={{ name, project }} check={result} />}
       <Loaded from={servers}>
-        {() => (server ? <Details server={server} /> : <Empty title="There is no such server" />)}
+        {() => {
+          if (!server) return <Empty title="There is no such server" />;
+          return managed ? <Managed server={server} onChecked={setCheck} tested={!!result} /> : <Watched server={server} />;
+        }}
       </Loaded>
     </Page>
   );

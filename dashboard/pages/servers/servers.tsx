@@ -11,7 +11,8 @@ import { ServerTable, useServers } from "./server-table.tsx";
 
 export function Servers({ id, query }: Route): VNode {
   const servers = useServers();
-  if (id !== undefined) return <ServerPage name={id} project={query.get("project") ?? undefined} servers={servers} />;
+  const [project, client] = ["project", "client"].map((name) => query.get(name) ?? undefined);
+  if (id !== undefined) return <ServerPage name={id} project={project} client={client} servers={servers} />;
   return (
     <Page
       title="Servers"

@@ -6,7 +6,7 @@ import { Empty } from "../../ui/layout.tsx";
 import { usePaging } from "../../ui/paging.tsx";
 import { Table } from "../../ui/table.tsx";
 
-const PAGE = 100;
+const PAGE = 50;
 
 export interface Schema {
   type?: string | string[];
@@ -15,6 +15,12 @@ export interface Schema {
   default?: unknown;
   properties?: Record<string, Schema | boolean>;
   required?: string[];
+  items?: Schema | boolean;
+  anyOf?: Schema[];
+  oneOf?: Schema[];
+  $ref?: string;
+  $defs?: Record<string, Schema>;
+  definitions?: Record<string, Schema>;
 }
 
 export interface Tool {
@@ -37,19 +43,26 @@ export function useTools(project: string | undefined): Loading<Tool[]> {
   return useData(project ?? "", load, { on: ["service.", "config.", "workflow.saved"], gapMs: 1000 });
 }
 
-export function Effect({ annotations: { readOnlyHint, destructiveHint } }: Tool): VNode {
+export function Effect({ annotations: { readOnlyHint, destructiveHint } }: Pick<Tool, "annotations">): VNode {
   if (readOnlyHint) return <span class="tag">reads</span>;
   return destructiveHint ? <span class="tag bad">may destroy</span> : <span class="tag warn">writes</span>;
 }
 
-export function ToolTable({ tools, project }: { tools: Tool[]; project: string | undefined }): VNode {
-  const { cursor = 0, buttons } = usePaging<number>(String(tools.length));
+interface ToolTableProps {
+  tools: Tool[];
+  project: string | undefined;
+  /** The search and the filter that gave these tools. */
+  filters?: string;
+}
+
+export function ToolTable({ tools, project, filters }: ToolTableProps): VNode {
+  const { cursor = 0, buttons } = usePaging<number>(filters);
   return (
     <>
       <Table
         rows={tools.slice(cursor, cursor + PAGE)}
         keyOf={({ name }) => name}
-        empty={<Empty title="No tools to show" />}
+        empty={<Empty title={filters ? "No tool fits" : "No tools to show"} />}
         columns={[
           {
             name: "Tool",

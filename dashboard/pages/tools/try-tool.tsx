@@ -1,94 +1,112 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { parseExact, stringifyExact } from "../../../src/lib/json/exact-json.ts";
-import { send } from "../../api/request.ts";
-import { Code } from "../../ui/code.tsx";
+import { ApiError, type Failure, failureOf, fieldError, send } from "../../api/request.ts";
+import { useDraft } from "../../state/drafts.ts";
 import { Switch } from "../../ui/controls.tsx";
-import { Field, Form, type Values } from "../../ui/form.tsx";
-import { duration } from "../../ui/format.ts";
-import { Card, Empty, Facts } from "../../ui/layout.tsx";
-import { Status } from "../../ui/status.tsx";
-import { argumentsOf, fieldsOf } from "./schema-fields.ts";
+import { sentenceOf } from "../../ui/failure-text.ts";
+import { Field, Form, type Values, valuesOf } from "../../ui/form.tsx";
+import { Card, Empty } from "../../ui/layout.tsx";
+import { type Outcome, OutcomeView } from "./outcome.tsx";
+import { argumentsOf, exampleArguments, fieldsOf, valuesFor } from "./schema-fields.ts";
 import { Effect, projectHeader, type Tool } from "./tool-table.tsx";
 
-interface Outcome {
-  ok: boolean;
-  report: { ms?: number; attempts?: number; cache?: string; notices?: string[] };
-  body: { content?: { type: string; text?: string }[]; error?: { type: string } };
+const WAYS = { form: "Form", json: "JSON" };
+/** The tool answered, with an error of its own. */
+const TOOL_FAILED = 422;
+
+interface Typed {
+  way: keyof typeof WAYS;
+  values: Values;
 }
 
-/** A server's result that is all text reads better as that text. */
-function readable(body: Outcome["body"]): unknown {
-  const { content } = body;
-  const allText = Array.isArray(content) && content.length > 0 && content.every((block) => block?.type === "text");
-  return allText ? content.map(({ text }) => text).join("\n") : body;
+function argumentsIn({ inputSchema }: Tool, { way, values }: Typed): Record<string, unknown> {
+  if (way === "form") return argumentsOf(inputSchema, values);
+  try {
+    const args = parseExact(values.json?.trim() || "{}");
+    if (args?.constructor === Object) return args;
+  } catch {
+    throw fieldError("json", "This is not valid JSON.");
+  }
+  throw fieldError("json", "Give one object, in braces.");
 }
 
-function Result({ ok, report, body }: Outcome): VNode {
-  return (
-    <div class="stack">
-      <Facts
-        of={[
-          [
-            "Outcome",
-            <Status key="outcome" of={ok ? "ok" : (body.error?.type ?? "failed")} tone={ok ? "good" : "bad"} />,
-          ],
-          ["Time", duration(report.ms)],
-          ["Attempts", report.attempts],
-          ["Cache", report.cache],
-        ]}
-      />
-      {report.notices && <p class="callout warn">{report.notices.join("\n")}</p>}
-      {body.error?.type === "approval_required" && <p class="callout warn">Approve the request, then run it again.</p>}
-      <Code value={readable(body)} />
-    </div>
-  );
+/** The same arguments, given in the other way. */
+function converted(tool: Tool, typed: Typed): Typed {
+  const args = argumentsIn(tool, typed);
+  const json = Object.keys(args).length > 0 ? stringifyExact(args, undefined, 2) : undefined;
+  if (typed.way === "form") return { way: "json", values: { json } };
+  const values = valuesFor(tool.inputSchema, args);
+  if (!values) throw fieldError("json", "The form cannot hold all of this, so it stays JSON.");
+  return { way: "form", values };
+}
+
+async function callTool({ name }: Tool, project: string | undefined, args: object): Promise<Outcome> {
+  const init = { method: "POST", body: stringifyExact(args), headers: projectHeader(project) };
+  const response = await send(`api/tools/${encodeURIComponent(name)}`, init);
+  const body = parseExact(await response.text());
+  const failure: Failure | undefined = response.ok || response.status === TOOL_FAILED ? undefined : body.error;
+  const report = JSON.parse(response.headers.get("Spine-Call") ?? "{}");
+  return { at: new Date().toISOString(), ok: response.ok, failure, report, body };
 }
 
 export function TryTool({ tool, project }: { tool: Tool; project: string | undefined }): VNode {
-  const [way, setWay] = useState<"form" | "json">("form");
-  const [outcome, setOutcome] = useState<Outcome | undefined>(undefined);
-  async function run(values: Values): Promise<void> {
-    const body = way === "json" ? (values.json ?? "{}") : stringifyExact(argumentsOf(tool.inputSchema, values));
-    setOutcome(undefined);
-    const response = await send(`api/tools/${encodeURIComponent(tool.name)}`, {
-      method: "POST",
-      body,
-      headers: projectHeader(project),
-    });
-    setOutcome({
-      ok: response.ok,
-      report: JSON.parse(response.headers.get("Spine-Call") ?? "{}"),
-      body: parseExact(await response.text()),
-    });
+  const key = JSON.stringify([tool.name, project]);
+  // Unlike a form's own draft, these outlast a success, since the next try is often much the same.
+  const [typed, setTyped] = useDraft<Typed>(`arguments ${key}`, { way: "form", values: {} });
+  const [outcome, setOutcome] = useDraft<Outcome | undefined>(`outcome ${key}`, undefined);
+  const [stuck, setStuck] = useState<Failure | undefined>(undefined);
+  const { way, values } = typed;
+  function change(to: Typed["way"]): void {
+    try {
+      if (to !== way) setTyped(converted(tool, typed));
+      setStuck(undefined);
+    } catch (error) {
+      setStuck(failureOf(error));
+    }
   }
-  const example = JSON.stringify(tool.examples?.[0] ?? {}, null, 2);
+  function remember({ target }: Event): void {
+    const { form } = target as HTMLInputElement;
+    if (form) setTyped({ way, values: valuesOf(form) });
+    setStuck(undefined);
+  }
+  async function run(given: Values): Promise<void> {
+    const got = await callTool(tool, project, argumentsIn(tool, { way, values: given }));
+    if (got.failure?.type === "validation") throw new ApiError(got.failure);
+    setOutcome(got);
+  }
+  const fields = fieldsOf(tool.inputSchema);
+  const example = stringifyExact(tool.examples?.[0] ?? exampleArguments(tool.inputSchema), undefined, 2);
   return (
     <>
       <p class="prose">
         <Effect {...tool} /> {tool.description}
       </p>
-      <div class="columns">
-        <Card
-          title="Arguments"
-          actions={
-            <Switch label="How to give them" value={way} options={{ form: "Form", json: "JSON" }} onChange={setWay} />
-          }
-        >
-          <Form key={way} submit="Run" action={run}>
+      <div class="columns" onInput={remember}>
+        <Card title="Arguments" actions={<Switch label="How to give them" value={way} options={WAYS} onChange={change} />}>
+          {stuck && (
+            <p class="callout warn" role="alert">
+              {way === "form" && `${stuck.field}: `}
+              {sentenceOf(stuck)}
+            </p>
+          )}
+          <Form key={way} submit="Run" action={run} onAttempt={() => setOutcome(undefined)}>
             {way === "json" ? (
-              <Field label="Arguments as JSON" name="json" rows={10} mono placeholder={example} />
+              <Field label="Arguments as JSON" name="json" rows={10} mono placeholder={example} initial={values.json} />
             ) : (
-              fieldsOf(tool.inputSchema).map((field) => <Field key={field.name} {...field} />)
+              fields.map((field) => <Field key={field.name} {...field} initial={values[field.name]} />)
             )}
+            {way === "form" && fields.length === 0 && <p class="muted">It takes none.</p>}
           </Form>
         </Card>
         <Card title="Result">
-          {outcome ? (
-            <Result {...outcome} />
-          ) : (
-            <Empty title="Not run yet">This is a real call, under the same policy as any other.</Empty>
-          )}
+          <div aria-live="polite" class="stack">
+            {outcome ? (
+              <OutcomeView {...outcome} />
+            ) : (
+              <Empty title="No result yet">This is a real call, under the same policy as any other.</Empty>
+            )}
+          </div>
         </Card>
       </div>
     </>

@@ -29,6 +29,7 @@ function addClientCommands(program: Command): void {
   withChangeFlags(local(program.command("install"), CONNECT_BY_HAND))
     .description("connect a client to Spine, and wrap each of its servers")
     .argument("[client]", CLIENT)
+    .option("--list", "change nothing, and show which clients are connected")
     .option("--no-wrap", "leave the client's servers as they are")
     .option("--hide [servers...]", "move these servers, or all, into Spine's config, behind tool_search")
     .addOption(new Option("--move").hideHelp())
@@ -38,8 +39,10 @@ function addClientCommands(program: Command): void {
     .option("--no-hooks", "add no hooks")
     .option("--chats", "let Spine read your clients' chats, and recall them in any client; --yes does not")
     .option("--no-chats", "read no chats")
-    .action(async (client: string | undefined, flags: InstallFlags) =>
-      (await import("./install/install.ts")).install(client, flags, program),
+    .action(async (client: string | undefined, flags: InstallFlags & { list?: boolean }) =>
+      flags.list
+        ? (await import("./install/list.ts")).listClients(flags)
+        : (await import("./install/install.ts")).install(client, flags, program),
     );
 
   withChangeFlags(local(program.command("uninstall")))

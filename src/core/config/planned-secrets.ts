@@ -52,24 +52,22 @@ export class PlannedSecrets {
     this.#secrets = new Map(secrets);
   }
 
-  /** The entry with a reference for each plain-text key. A name is used again only for the same value. */
+  /** The entry with a reference for each plain-text key. */
   protect(server: string, entry: JsonObject): JsonObject {
-    return replaceKeys(
-      entry,
-      (key, label) => {
-        const base = `${server}-${label}`
-          .replace(/[^\w.-]+/g, "_")
-          .replace(/^\W/, "_")
-          .slice(0, LONGEST_NAME);
-        let name = base;
-        for (let count = 2; this.#secrets.has(name) && this.#secrets.get(name) !== key; count++)
-          name = `${base}-${count}`;
-        if (!this.#secrets.has(name)) this.added.set(name, key);
-        this.#secrets.set(name, key);
-        return `\${secret:${name}}`;
-      },
-      this.exists,
-    );
+    return replaceKeys(entry, (key, label) => this.keep(server, label, key), this.exists);
+  }
+
+  /** Plans to store a key, and gives the reference to it. A name is used again only for the same value. */
+  keep(server: string, label: string, key: string): string {
+    const base = `${server}-${label}`
+      .replace(/[^\w.-]+/g, "_")
+      .replace(/^\W/, "_")
+      .slice(0, LONGEST_NAME);
+    let name = base;
+    for (let count = 2; this.#secrets.has(name) && this.#secrets.get(name) !== key; count++) name = `${base}-${count}`;
+    if (!this.#secrets.has(name)) this.added.set(name, key);
+    this.#secrets.set(name, key);
+    return `\${secret:${name}}`;
   }
 
   /** The value with today's keys in place of their references. */

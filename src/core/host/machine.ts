@@ -84,6 +84,8 @@ export interface Machine {
    * `unlessOpen`, a dashboard that is open already counts, and no tab is added.
    */
   showDashboard(caller: Caller, page: string, unlessOpen?: boolean): Promise<boolean>;
+  /** Runs one of Spine's own commands on this home, in no project and with no terminal. It never rejects. */
+  runSpine(args: string[]): Promise<{ stdout: string; stderr: string }>;
   /** Absent when the folder is not in a repository. */
   gitState(folder: string): Promise<GitState | undefined>;
   /** A project path as written in the config, in the form that `Project.id` has. */

@@ -80,6 +80,7 @@ export function openHost({
     capacity: MACHINE_CAPACITY,
     machine: {
       showDashboard,
+      runSpine: async (args) => (await import("./process/run-spine.ts")).runSpine(home, env, args),
       exports: async () => exportFolder(home),
       readConfigured: (path) => fs.readFile(resolve(home.folder, path)),
       configuredAt: async (path) => (await fs.stat(resolve(home.folder, path)).catch(() => undefined))?.ctimeMs,

@@ -39,9 +39,10 @@ export function secretUses(parts: AdminParts, caller: Caller): SecretUse[] {
     const users = (all: typeof servers): string[] => [
       ...new Set(all.filter(({ needs }) => needs.includes(secret)).map(({ name }) => name)),
     ];
-    const target = stored.get(secret)?.target;
+    // The target of a token that Spine had minted is a name at its issuer.
+    const { target, issuedId } = stored.get(secret) ?? {};
     const warning =
-      target && !known.includes(target)
+      target && !issuedId && !known.includes(target)
         ? `No server is named "${target}", so it cannot be lent.${didYouMean(target, known)}`
         : undefined;
     return { name: secret, stored: stored.has(secret), servers: users(servers), settings: users(settings), warning };

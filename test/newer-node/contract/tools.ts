@@ -9,6 +9,8 @@ const NEED_A_MACHINE = [
   "conversation_list",
   "conversation_read",
   "conversation_sync",
+  "client_connect",
+  "client_disconnect",
   "login_remove",
   "pin_approve",
   "result_read",

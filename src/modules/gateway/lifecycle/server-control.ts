@@ -2,6 +2,7 @@ import { mayUseServer } from "../../../core/access.ts";
 import type { Caller } from "../../../core/caller.ts";
 import { SpineError } from "../../../core/errors.ts";
 import type { RequestContext } from "../../../core/tool/call.ts";
+import type { Tool } from "../../../core/tool/tool.ts";
 import { type Clock, SECOND, within } from "../../../lib/clock.ts";
 import { didYouMean } from "../../../lib/nearest.ts";
 import type { ServerOverview } from "../../../pipeline/tool-registry.ts";
@@ -79,7 +80,7 @@ function statusOf(spec: ServerSpec, instance: ServerInstance | undefined, now: n
 
 const CHECK_MS = 10 * SECOND;
 
-export type WrappedStatus = ServerStatus & Pick<ServerOverview, "tools" | "problem">;
+export type WrappedStatus = ServerStatus & Pick<ServerOverview, "tools" | "problem"> & Pick<ServerSpec, "target">;
 
 /** Reports on, checks and restarts servers, for health and the CLI. A server's failure is reported, never thrown. */
 export class ServerControl {
@@ -103,6 +104,7 @@ export class ServerControl {
       .filter(isWrappedElsewhere)
       .map((spec) => ({
         ...this.#statusOf(spec, caller),
+        target: spec.target,
         tools: visibleServers.isKnown(spec, caller) ? visibleServers.items(spec, caller, "tools").length : undefined,
         problem: visibleServers.failureOf(spec, caller),
       }));
@@ -116,6 +118,11 @@ export class ServerControl {
         this.wrapped({ ...caller, project: { id } }).filter((status) => status.key === key),
       );
     return [...this.wrapped({ ...caller, project: undefined }), ...inProjects];
+  }
+
+  /** All the tools that a server last listed, also those that its entry switches off. */
+  tools(name: string, caller: Caller): { tool: Tool; on: boolean }[] {
+    return this.visibleServers.toolsOf(this.#spec(name, caller), caller);
   }
 
   forgetWrapped(name: string): void {

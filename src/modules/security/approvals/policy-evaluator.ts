@@ -74,21 +74,20 @@ export class PolicyEvaluator {
     const { policy, places } = this.current();
     let place = places.get(project?.id ?? "");
     if (!place) {
-      const own = projectKeys(this.#host, policy.projects, project).map((key) => policy.projects[key] ?? {});
-      place = {
-        layers: [policy.everywhere, ...this.#rulesOfLostProjects(policy, project), ...own],
-        verdicts: new WeakMap(),
-      };
+      place = { layers: this.#layersOf(policy, project), verdicts: new WeakMap() };
       places.set(project?.id ?? "", place);
     }
     let verdict = place.verdicts.get(tool);
     if (!verdict) {
-      const { builtIns, others } = this.#tools;
-      const around = { builtIns, others: () => others(caller), servers: this.servers };
-      verdict = this.#whileUnreadable(tool) ?? decide(place.layers, tool, around);
+      verdict = this.#whileUnreadable(tool) ?? this.#decide(place.layers, caller, tool);
       place.verdicts.set(tool, verdict);
     }
     return verdict;
+  }
+
+  /** The verdict under a config that need not be the one in force. */
+  verdictUnder(config: Config, caller: Caller, tool: Tool): Verdict {
+    return this.#decide(this.#layersOf(policyOf(config), caller.project), caller, tool);
   }
 
   /** Returns the warning about an unreadable config, once for each connection. */
@@ -104,6 +103,16 @@ export class PolicyEvaluator {
     if (this.#version?.loaded !== loaded)
       this.#version = { loaded, places: new LRUCache({ max: MAX_REMEMBERED }), ...this.#read(loaded) };
     return this.#version;
+  }
+
+  #layersOf(policy: Policy, project: Caller["project"]): Rules[] {
+    const own = projectKeys(this.#host, policy.projects, project).map((key) => policy.projects[key] ?? {});
+    return [policy.everywhere, ...this.#rulesOfLostProjects(policy, project), ...own];
+  }
+
+  #decide(layers: Rules[], caller: Caller, tool: Tool): Verdict {
+    const { builtIns, others } = this.#tools;
+    return decide(layers, tool, { builtIns, others: () => others(caller), servers: this.servers });
   }
 
   /** A project that was copied or cloned again is not known to be the same, so only what restricts it carries over. */

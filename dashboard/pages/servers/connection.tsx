@@ -1,0 +1,72 @@
+import type { VNode } from "preact";
+import { parseExact, stringifyExact } from "../../../src/lib/json/exact-json.ts";
+import { call, fieldError } from "../../api/request.ts";
+import { useDraft } from "../../state/drafts.ts";
+import { Switch } from "../../ui/controls.tsx";
+import { Field, Form, type Values } from "../../ui/form.tsx";
+import { Card } from "../../ui/layout.tsx";
+import type { ServerCheck } from "./check.tsx";
+import { type Entry, EntryFields, entryOf, fieldValuesOf, kindOf } from "./entry-fields.tsx";
+import type { Slot } from "./server-table.tsx";
+
+/** The settings that differ, with null for each that is gone. */
+function changesBetween(before: Entry, after: Entry): Entry {
+  const differs = (key: string): boolean => stringifyExact(before[key] ?? null) !== stringifyExact(after[key] ?? null);
+  const keys = Object.keys({ ...before, ...after }).filter(differs);
+  return Object.fromEntries(keys.map((key) => [key, after[key] ?? null]));
+}
+
+function entryIn(json = ""): Entry {
+  try {
+    const entry = parseExact(json);
+    if (entry?.constructor === Object) return entry;
+  } catch {
+    throw fieldError("json", "This is not valid JSON.");
+  }
+  throw fieldError("json", "Give one object, in braces.");
+}
+
+interface ConnectionProps {
+  slot: Slot;
+  /** The entry as JSON. */
+  text: string;
+  version: string | undefined;
+  onChecked(check: ServerCheck | undefined): void;
+}
+
+/** Edits a server's entry in place. */
+export function Connection({ slot, text, version, onChecked }: ConnectionProps): VNode {
+  const entry: Entry = parseExact(text);
+  const key = JSON.stringify(slot);
+  const [way, setWay] = useDraft<"form" | "json">(`way to edit ${key}`, "form");
+  const kind = kindOf(entry);
+  const fields = way === "form" ? kind : undefined;
+  async function save(values: Values, began: string | undefined): Promise<string> {
+    const changes = fields
+      ? changesBetween(entryOf(fields, fieldValuesOf(entry)), entryOf(fields, values))
+      : changesBetween(entry, entryIn(values.json));
+    const { check } = await call<{ check?: ServerCheck }>("server_update", { ...slot, changes, version: began });
+    onChecked(check);
+    return "Saved.";
+  }
+  const ways = { form: "Form", json: "All settings" };
+  return (
+    <Card title="Connection" actions={kind && <Switch label="What to edit" value={way} options={ways} onChange={setWay} />}>
+      <Form
+        key={fields ?? "json"}
+        draft={`server ${fields} ${key}`}
+        version={version}
+        submit="Save and test"
+        action={save}
+        onAttempt={() => onChecked(undefined)}
+      >
+        {fields ? (
+          <EntryFields kind={fields} initial={fieldValuesOf(entry)} />
+        ) : (
+          <Field label="Its entry in the config" name="json" rows={10} mono required initial={text} />
+        )}
+        <small>A key that you type here goes into the vault.</small>
+      </Form>
+    </Card>
+  );
+}
