@@ -28,7 +28,7 @@ export interface Secret {
 
 export interface Stored {
   name: string;
-  warning?: string;
+  warnings: string[];
 }
 
 export function usersOf({ servers, settings }: Secret): string {

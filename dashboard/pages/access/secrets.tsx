@@ -33,7 +33,7 @@ export function Secrets(): VNode {
   const [stored, setStored] = useState<Stored | undefined>(undefined);
   const named = (name: string | undefined): Secret | undefined => listed.data?.find((secret) => secret.name === name);
   const opened = named(panel.value);
-  const warnings = [stored?.warning, named(stored?.name)?.warning].filter(Boolean);
+  const warnings = [...(stored?.warnings ?? []), named(stored?.name)?.warning].filter(Boolean);
   const storing = (close: () => void) => (result?: Stored) => {
     setStored(result);
     close();

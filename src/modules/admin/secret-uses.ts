@@ -4,7 +4,7 @@ import type { Config } from "../../core/config/schema.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import type { AdminParts } from "./parts.ts";
 
-const REFERENCE = /\$\{secret:([^{}]+)\}/g;
+const REFERENCE = /\$\{(user-)?secret:([^{}]+)\}/g;
 
 export interface SecretUse {
   name: string;
@@ -14,8 +14,11 @@ export interface SecretUse {
   warning?: string;
 }
 
-const refersTo = (value: unknown): string[] =>
-  Array.from(JSON.stringify(value ?? null).matchAll(REFERENCE), ([, name = ""]) => name.trim());
+/** The names of this user's secrets in a value. `${secret:NAME}` is always the owner's. */
+function secretsIn(value: unknown, user: string): string[] {
+  const references = [...JSON.stringify(value ?? null).matchAll(REFERENCE)];
+  return references.flatMap(([, perUser, name = ""]) => (perUser || user === OWNER ? [name.trim()] : []));
+}
 
 /** The servers that this person can use, each with what its entry holds. */
 function serversOf({ servers }: AdminParts, caller: Caller, config: Config): [string, unknown][] {
@@ -25,15 +28,15 @@ function serversOf({ servers }: AdminParts, caller: Caller, config: Config): [st
   return [...entries, ...wrapped].filter(([name]) => mayUseServer(caller, name));
 }
 
-/** For each secret of the caller's, and each that the owner's config lacks: what would fail without it. */
+/** For each secret of the caller's, and each that the config needs of them: what would fail without it. */
 export function secretUses(parts: AdminParts, caller: Caller): SecretUse[] {
   const { config } = parts.host.config.current();
   const { mcpServers: _servers, projects: _projects, ...others } = config;
-  const isOwner = caller.user === OWNER;
+  const refersTo = (value: unknown): string[] => secretsIn(value, caller.user);
   const servers = serversOf(parts, caller, config).map(([name, entry]) => ({ name, needs: refersTo(entry) }));
-  const settings = Object.entries(isOwner ? others : {}).map(([name, value]) => ({ name, needs: refersTo(value) }));
+  const settings = Object.entries(others).map(([name, value]) => ({ name, needs: refersTo(value) }));
   const stored = new Map(parts.vault.store.list(caller.user).map((secret) => [secret.name, secret]));
-  const needed = isOwner ? [...servers, ...settings].flatMap(({ needs }) => needs) : [];
+  const needed = [...servers, ...settings].flatMap(({ needs }) => needs);
   const known = servers.map(({ name }) => name);
   return [...new Set([...stored.keys(), ...needed])].map((secret) => {
     const users = (all: typeof servers): string[] => [

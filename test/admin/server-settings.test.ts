@@ -1,0 +1,106 @@
+import { expect, test } from "vitest";
+import { callFromCli } from "../support/cli.ts";
+import { dataOf, machine, put, textOf } from "../support/client-files.ts";
+import { connect } from "../support/clients.ts";
+import { notesServer } from "../support/dashboard.ts";
+import { PERSON } from "../support/examples.ts";
+import { openTestHub } from "../support/hub.ts";
+import { Scratch } from "../support/scratch.ts";
+import { serveInProcess } from "../support/serve.ts";
+import { plainServer, toolNamed } from "../support/upstreams.ts";
+
+function hubWith(config: (scratch: Scratch) => object | string) {
+  const scratch = new Scratch();
+  scratch.configure(config(scratch));
+  const { data } = openTestHub(scratch);
+  return { file: `${scratch.home}/config.json`, admin: (tool: string, args = {}) => data(tool, args, PERSON) };
+}
+
+test("a setting that a wider pattern would override is refused, and names that pattern", async () => {
+  const { admin, file } = hubWith((scratch) => ({
+    mcpServers: { notes: { ...notesServer(scratch), disabledTools: ["wr*"] } },
+    policy: { "*__read": "deny" },
+  }));
+  await admin("server_test", { name: "notes" });
+  const before = textOf(file);
+  const refusal = async (setting: object) => (await admin("server_tool_set", { name: "notes", ...setting })).error;
+  expect((await refusal({ tool: "write", on: true })).message).toBe('"wr*" in the config keeps it off.');
+  expect((await refusal({ tool: "read", action: "allow" })).message).toBe('"*__read" in the config denies it.');
+  expect(textOf(file)).toBe(before);
+  expect((await admin("server_get", { name: "notes" })).tools).toMatchObject([
+    { name: "read", on: true, action: "deny" },
+    { name: "write", on: false },
+  ]);
+});
+
+test("allowing a tool that is named * allows no other, and a list of enabled tools grows", async () => {
+  const { admin } = hubWith((scratch) => {
+    const server = plainServer(scratch, "odd", { tools: ["*", "drop", "new"].map((name) => toolNamed(name)) });
+    return { mcpServers: { odd: { ...server, enabledTools: ["drop"] } }, policy: { "odd__*": "ask_writes" } };
+  });
+  await admin("server_test", { name: "odd" });
+  await admin("server_tool_set", { name: "odd", tool: "*", on: true, action: "allow" });
+  expect((await admin("server_get", { name: "odd" })).tools).toMatchObject([
+    { name: "*", on: true, action: "allow" },
+    { name: "drop", on: true, action: "ask" },
+    { name: "new", on: false },
+  ]);
+});
+
+test("a wrapped server's tool is switched off for its client, and on again without a trace", async () => {
+  const scratch = new Scratch({});
+  const { command, args } = notesServer(scratch);
+  const { client } = await connect(scratch, { args: ["--server", "notes", "--", command, ...args] });
+  const listed = async () => (await client.listTools()).tools.map(({ name }) => name);
+  expect(await listed()).toEqual(["read", "write"]);
+  await callFromCli(scratch, "server_tool_set", { name: "notes", tool: "write", on: false });
+  await expect.poll(listed).toEqual(["read"]);
+  await callFromCli(scratch, "server_tool_set", { name: "notes", tool: "write", on: true });
+  await expect.poll(listed).toEqual(["read", "write"]);
+  expect(dataOf(`${scratch.home}/config.json`)).toEqual({ mcpServers: {} });
+});
+
+test("an edit keeps comments and other settings, and a refused one stores no key", async () => {
+  const { admin, file } = hubWith(
+    () => '{ "mcpServers": { "a": {\n// why\n"command": "old", "cwd": "/", "disabled": true } } }',
+  );
+  const { version } = await admin("server_get", { name: "a" });
+  const env = { API_KEY: "sample-81c7d2e94f" };
+  const update = (changes: object) => admin("server_update", { name: "a", changes, version });
+  expect((await update({ env, timeoutMs: "30s" })).error.type).toBe("validation");
+  expect((await admin("secret_list")).secrets).toEqual([]);
+  expect(await update({ env, command: "new", cwd: null })).toEqual({ secrets: ["a-API_KEY"] });
+  expect(textOf(file)).toContain("// why");
+  expect(dataOf(file).mcpServers.a).toEqual({ command: "new", disabled: true, env: { API_KEY: "${secret:a-API_KEY}" } });
+  expect((await update({ command: "older" })).error.type).toBe("conflict");
+});
+
+test("a server that was broken already does not hold up another edit of the config", async () => {
+  const mcpServers = { a: { command: "a", timeoutMs: "30s" } };
+  const { admin } = hubWith(() => ({ mcpServers }));
+  const saved = await admin("config_replace", { text: JSON.stringify({ mcpServers, policy: { x: "deny" } }) });
+  expect(saved).toMatchObject({ losses: [], problems: [{ message: expect.stringContaining("timeoutMs") }] });
+});
+
+test("a secret that has changed meanwhile is not replaced", async () => {
+  const { admin } = hubWith(() => ({}));
+  const set = (replaces: string | null) => admin("secret_set", { name: "a", value: "sample-81c7d2e94f", replaces });
+  const { updated_at } = await set(null);
+  for (const stale of [null, "2020-01-01T00:00:00.000Z"]) expect((await set(stale)).error.type).toBe("conflict");
+  expect((await set(updated_at)).state).toBe("active");
+});
+
+test("a client is changed only as it was shown, and only from the hub's own machine", async () => {
+  const { scratch, cursor } = machine();
+  const { data, mint } = serveInProcess(scratch);
+  put(cursor, { mcpServers: {} });
+  const { version } = await callFromCli(scratch, "client_connect", { client: "cursor", dry_run: true });
+  const before = textOf(put(cursor, { mcpServers: { late: notesServer(scratch) } }));
+  expect((await callFromCli(scratch, "client_connect", { client: "cursor", version })).error.type).toBe("conflict");
+  expect((await callFromCli(scratch, "client_connect", { client: "curser" })).error.message).toContain('"cursor"');
+
+  const { token } = mint({ access: "admin" });
+  expect(await data(token, "client_list")).toEqual({ local: false, clients: [] });
+  expect((await data(token, "client_connect", { client: "cursor" })).error.type).toBe("denied");
+  expect(textOf(cursor)).toBe(before);
+});
