@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { BIN } from "../browser/support/serving.ts";
 import { callFromCli } from "../support/cli.ts";
 import { dataOf, machine, put, textOf } from "../support/client-files.ts";
 import { connect } from "../support/clients.ts";
@@ -50,7 +51,8 @@ test("allowing a tool that is named * allows no other, and a list of enabled too
 test("a wrapped server's tool is switched off for its client, and on again without a trace", async () => {
   const scratch = new Scratch({});
   const { command, args } = notesServer(scratch);
-  const { client } = await connect(scratch, { args: ["--server", "notes", "--", command, ...args] });
+  const server = { command: process.execPath, args: [BIN, "mcp", "--server", "notes", "--", command, ...args] };
+  const { client } = await connect(scratch, { server });
   const listed = async () => (await client.listTools()).tools.map(({ name }) => name);
   expect(await listed()).toEqual(["read", "write"]);
   await callFromCli(scratch, "server_tool_set", { name: "notes", tool: "write", on: false });

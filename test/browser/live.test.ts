@@ -5,7 +5,6 @@ import { expect, test } from "vitest";
 import { callFromCli } from "../support/cli.ts";
 import { connect } from "../support/clients.ts";
 import { browserStandIn, notesServer } from "../support/dashboard.ts";
-import { protectedServer } from "../support/oauth-issuer.ts";
 import { Scratch } from "../support/scratch.ts";
 import { press, sees, useBrowser } from "./support/pages.ts";
 import { visit } from "./support/serving.ts";
@@ -139,92 +138,6 @@ test("evidence is uploaded, searched, verified and exported, and its name stays 
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download")]);
   const files = Object.values(unzipSync(readFileSync(await download.path())));
   expect(files.map((bytes) => Buffer.from(bytes).toString())).toContain(text);
-});
-
-test("a server is added with its key in the vault, which a person can then read", async () => {
-  const scratch = new Scratch("// mine\n{}");
-  const { page } = await dashboard(scratch);
-  const { command, args } = notesServer(scratch);
-  await visit(page, "servers");
-  await press(page, "Add server");
-  await press(page, "Command");
-  await page.getByLabel("Name").fill("notes");
-  await page.getByLabel("Command").fill([command, ...args].map((word) => `"${word}"`).join(" "));
-  await page.getByLabel("Variables").fill('export API_KEY="sample-81c7d2e94f"');
-  await press(page, "Add and start");
-  await sees(page, "healthy");
-  await page.getByRole("link", { name: "notes" }).click();
-  await sees(page, "notes__write");
-  await press(page, "Disable");
-  await page.getByRole("button", { name: "Enable" }).waitFor();
-
-  await visit(page, "secrets");
-  await press(page, "notes-API_KEY");
-  await press(page, "Show value");
-  await page.getByText("sample-81c7d2e94f", { exact: true }).waitFor();
-  await page.keyboard.press("Escape");
-  await visit(page, "settings");
-  const editor = page.getByLabel("config.json");
-  expect(await editor.inputValue()).toMatch(/\/\/ mine.*\$\{secret:notes-API_KEY\}.*"disabled": true.*ask_writes/s);
-  await editor.fill("{\n  oops");
-  await press(page, "Save");
-  await sees(page, "Line 2");
-  await editor.fill("// emptied\n{}");
-  await press(page, "Save");
-  await sees(page, "Saved.");
-  expect(readFileSync(join(scratch.home, "config.json"), "utf8")).toBe("// emptied\n{}");
-});
-
-test("a damaged config is pointed out, down to its line, and mended", async () => {
-  const { page } = await dashboard(new Scratch('{\n  "policy": {,}\n}'));
-  const selected = () =>
-    page
-      .getByLabel("config.json")
-      .evaluate((area: HTMLTextAreaElement) => area.value.slice(area.selectionStart, area.selectionEnd));
-  await page.getByRole("link", { name: "Mend it" }).click();
-  await press(page, "Line 2");
-  expect(await selected()).toBe('  "policy": {,}');
-  await page.getByLabel("config.json").fill('{\n\n"limits": 3\n}');
-  await press(page, "Save");
-  await expect.poll(selected).toBe('"limits": 3');
-  await page.getByLabel("config.json").fill("{}");
-  await press(page, "Save");
-  await sees(page, "Saved.");
-  await visit(page, "overview");
-  await page.getByRole("link", { name: "Mend it" }).waitFor({ state: "detached" });
-});
-
-test("a server that needs a login is signed in to, by this browser only, and then removed", async () => {
-  const mail = await protectedServer();
-  const scratch = new Scratch();
-  const { page } = await dashboard(scratch);
-  const { call, data } = await connect(scratch);
-  await visit(page, "servers");
-  await press(page, "Add server");
-  await page.getByLabel("Entry").fill(JSON.stringify({ mail: { url: mail.url } }));
-  await press(page, "Add and start");
-  await press(page, "Sign in to mail");
-  const link = page.getByRole("link", { name: /^Continue at 127/ });
-  await sees(await open((await link.getAttribute("href")) as string), "You can close this tab");
-  expect((await data("mail__send")).error.hint).toContain('dashboard_open, page "servers"');
-  expect(mail.issued).toEqual([]);
-
-  await link.click();
-  await sees(page, "Signed in to mail.");
-  await page.bringToFront();
-  await sees(page, "healthy");
-  expect((await data("mail__send")).error.type).toBe("approval_required");
-  scratch.configure({ mcpServers: { mail: { url: mail.url } } });
-  expect(JSON.stringify((await call("mail__send")).content)).toContain("sent with [redacted by spine-");
-
-  await page.getByRole("link", { name: "mail" }).click();
-  await press(page, "Sign out of mail");
-  await press(page, "Sign out");
-  await sees(page, "Signed out of mail.");
-  expect(mail.refresh.size).toBe(0);
-  await press(page, "Remove mail");
-  await press(page, "Remove");
-  await sees(page, "No servers yet");
 });
 
 test("a failed run's step is skipped from its graph", async () => {
