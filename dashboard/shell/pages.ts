@@ -7,6 +7,7 @@ import { Secrets } from "../pages/access/secrets.tsx";
 import { Settings } from "../pages/access/settings.tsx";
 import { Tokens } from "../pages/access/tokens.tsx";
 import { Cases } from "../pages/cases/cases.tsx";
+import { Clients } from "../pages/clients/clients.tsx";
 import { Connect } from "../pages/connect/connect.tsx";
 import { Conversations } from "../pages/conversations/conversations.tsx";
 import { Memory } from "../pages/memory/memory.tsx";
@@ -49,6 +50,13 @@ const ENTRIES: Record<(typeof PAGES)[number], Omit<PageEntry, "name">> = {
     group: "Gateway",
     needs: "services_status",
     icon: "M2.5 3h11v4h-11zM2.5 9h11v4h-11zM5 5h.1M5 11h.1",
+  },
+  clients: {
+    view: Clients,
+    group: "Gateway",
+    needs: "client_list",
+    ownerOnly: true,
+    icon: "M3 3.5h10v7H3zM1.5 13h13",
   },
   tools: { view: Tools, group: "Gateway", icon: "M3 4.5 6.5 8 3 11.5M8.5 12H13" },
   workflows: {

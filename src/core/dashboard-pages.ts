@@ -2,6 +2,7 @@
 export const PAGES = [
   "overview",
   "servers",
+  "clients",
   "tools",
   "sessions",
   "conversations",

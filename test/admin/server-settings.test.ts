@@ -73,7 +73,11 @@ test("an edit keeps comments and other settings, and a refused one stores no key
   expect((await admin("secret_list")).secrets).toEqual([]);
   expect(await update({ env, command: "new", cwd: null })).toEqual({ secrets: ["a-API_KEY"] });
   expect(textOf(file)).toContain("// why");
-  expect(dataOf(file).mcpServers.a).toEqual({ command: "new", disabled: true, env: { API_KEY: "${secret:a-API_KEY}" } });
+  expect(dataOf(file).mcpServers.a).toEqual({
+    command: "new",
+    disabled: true,
+    env: { API_KEY: "${secret:a-API_KEY}" },
+  });
   expect((await update({ command: "older" })).error.type).toBe("conflict");
 });
 

@@ -56,6 +56,10 @@ function setUps(call: Call, scratch: Scratch): Record<string, SetUp> {
     return ok("workflow_run", { steps: [{ tool: "chronicle_log", args }] });
   };
   const docsServer = () => configure({ mcpServers: { docs: { url: "http://127.0.0.1/mcp", disabled: true } } });
+  const runningServer = async ({ name }) => {
+    await configure({ mcpServers: { [name]: (await workbench(scratch, "http-legacy")).entry } });
+    return prepare("server_test", { name });
+  };
   const billingKey = async () => {
     await configure({ mcpServers: { billing: (await workbench(scratch, "http-legacy")).entry } });
     await ok("secret_set", { name: "billing", value: "example-4f9c2e71b8", type: "api_key", target: "billing" });
@@ -156,10 +160,12 @@ function setUps(call: Call, scratch: Scratch): Record<string, SetUp> {
     secret_remove: ({ name }) => prepare("secret_set", { name, value: "example-4f9c2e71b8" }),
     server_add: () => configure({}),
     server_remove: docsServer,
-    async server_restart({ name }) {
-      return configure({ mcpServers: { [name]: (await workbench(scratch, "http-legacy")).entry } });
-    },
+    server_get: docsServer,
+    server_restart: runningServer,
     server_switch: docsServer,
+    server_test: runningServer,
+    server_tool_set: runningServer,
+    server_update: docsServer,
     async session_delete() {
       return { session: (await ok("session_summary")).session };
     },

@@ -124,7 +124,8 @@ export function SecretDetails({ secret, onStored, onErased }: DetailsProps): VNo
             <ActionButton label="Show value" work={reveal} />
           )}
           <Confirm label="Erase" what={name} work={erase}>
-            It is erased for good. {users ? `It is used by ${users}, which will stop working.` : "Nothing in the config uses it."}
+            It is erased for good.{" "}
+            {users ? `It is used by ${users}, which will stop working.` : "Nothing in the config uses it."}
           </Confirm>
         </div>
       )}

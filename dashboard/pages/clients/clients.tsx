@@ -11,7 +11,8 @@ import { type Client, useClients } from "./client-list.ts";
 
 function summaryOf({ servers, hooks, problem }: Client): string {
   const wrapped = servers.filter((server) => server.wrapped).length;
-  const own = servers.length === 0 ? "No servers of its own" : `${counted(servers.length, "server")}, ${wrapped} wrapped`;
+  const own =
+    servers.length === 0 ? "No servers of its own" : `${counted(servers.length, "server")}, ${wrapped} wrapped`;
   return problem ?? `${own}${hooks ? " · hooks" : ""}`;
 }
 
@@ -33,7 +34,9 @@ function Outcome({ client: { title }, connect, change: { changed, steps, backups
       </p>
       {notes.length + backups.length > 0 && (
         <div class="stack">
-          <Steps steps={[...notes, ...backups.map((path) => ({ action: "note", text: `There is a backup in ${path}` }))]} />
+          <Steps
+            steps={[...notes, ...backups.map((path) => ({ action: "note", text: `There is a backup in ${path}` }))]}
+          />
         </div>
       )}
     </section>

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { parseExact, stringifyExact } from "../../../src/lib/json/exact-json.ts";
-import { call, fieldError } from "../../api/request.ts";
+import { call } from "../../api/request.ts";
 import { useDraft } from "../../state/drafts.ts";
 import { Switch } from "../../ui/controls.tsx";
 import { Field, Form, type Values } from "../../ui/form.tsx";
+import { objectTyped } from "../../ui/json-field.ts";
 import { Card } from "../../ui/layout.tsx";
 import type { ServerCheck } from "./check.tsx";
 import { type Entry, EntryFields, entryOf, fieldValuesOf, kindOf } from "./entry-fields.tsx";
@@ -14,16 +15,6 @@ function changesBetween(before: Entry, after: Entry): Entry {
   const differs = (key: string): boolean => stringifyExact(before[key] ?? null) !== stringifyExact(after[key] ?? null);
   const keys = Object.keys({ ...before, ...after }).filter(differs);
   return Object.fromEntries(keys.map((key) => [key, after[key] ?? null]));
-}
-
-function entryIn(json = ""): Entry {
-  try {
-    const entry = parseExact(json);
-    if (entry?.constructor === Object) return entry;
-  } catch {
-    throw fieldError("json", "This is not valid JSON.");
-  }
-  throw fieldError("json", "Give one object, in braces.");
 }
 
 interface ConnectionProps {
@@ -44,14 +35,17 @@ export function Connection({ slot, text, version, onChecked }: ConnectionProps):
   async function save(values: Values, began: string | undefined): Promise<string> {
     const changes = fields
       ? changesBetween(entryOf(fields, fieldValuesOf(entry)), entryOf(fields, values))
-      : changesBetween(entry, entryIn(values.json));
+      : changesBetween(entry, objectTyped("json", values.json));
     const { check } = await call<{ check?: ServerCheck }>("server_update", { ...slot, changes, version: began });
     onChecked(check);
     return "Saved.";
   }
   const ways = { form: "Form", json: "All settings" };
   return (
-    <Card title="Connection" actions={kind && <Switch label="What to edit" value={way} options={ways} onChange={setWay} />}>
+    <Card
+      title="Connection"
+      actions={kind && <Switch label="What to edit" value={way} options={ways} onChange={setWay} />}
+    >
       <Form
         key={fields ?? "json"}
         draft={`server ${fields} ${key}`}

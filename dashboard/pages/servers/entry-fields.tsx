@@ -36,7 +36,12 @@ export function entryOf(kind: Kind, { line = "", env, cwd, url, headers, openapi
   if (kind === "openapi") return { openapi: openapi?.trim(), url: url?.trim(), auth: auth?.trim() };
   if (kind === "url") return { url: url?.trim(), headers: pairsOf("headers", headers, "Name: value") };
   const [command, ...args] = wordsOf(line);
-  return { command, args: args.length > 0 ? args : undefined, env: pairsOf("env", env, "NAME=value"), cwd: cwd?.trim() };
+  return {
+    command,
+    args: args.length > 0 ? args : undefined,
+    env: pairsOf("env", env, "NAME=value"),
+    cwd: cwd?.trim(),
+  };
 }
 
 export function fieldValuesOf({ command, args = [], env, cwd, url, headers, openapi, auth }: Entry): Values {
@@ -88,7 +93,13 @@ export function EntryFields({ kind, initial = {} }: { kind: Kind; initial?: Valu
         required
         hint="Its URL, or its full path where the hub runs."
       />
-      <Field label="The API's URL" name="url" initial={initial.url} mono hint="If the document names none, or another." />
+      <Field
+        label="The API's URL"
+        name="url"
+        initial={initial.url}
+        mono
+        hint="If the document names none, or another."
+      />
       <Field label="Key" name="auth" initial={initial.auth} secret={!initial.auth} mono />
     </>
   );

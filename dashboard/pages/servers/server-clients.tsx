@@ -29,7 +29,11 @@ export function ServerClients({ server }: { server: Server }): VNode | null {
             empty={<p class="muted">No client on this machine has it.</p>}
             columns={[
               { name: "Client", as: "main", cell: ({ title }) => title },
-              { name: "How", as: "muted", cell: (client) => waysOf(client, server).map((way) => <p key={way}>{way}</p>) },
+              {
+                name: "How",
+                as: "muted",
+                cell: (client) => waysOf(client, server).map((way) => <p key={way}>{way}</p>),
+              },
             ]}
           />
         )}

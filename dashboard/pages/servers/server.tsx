@@ -154,7 +154,11 @@ export function ServerPage({ name, project, client, servers }: ServerPageProps):
       <Loaded from={servers}>
         {() => {
           if (!server) return <Empty title="There is no such server" />;
-          return managed ? <Managed server={server} onChecked={setCheck} tested={!!result} /> : <Watched server={server} />;
+          return managed ? (
+            <Managed server={server} onChecked={setCheck} tested={!!result} />
+          ) : (
+            <Watched server={server} />
+          );
         }}
       </Loaded>
     </Page>

@@ -54,7 +54,8 @@ export function ToolSettings({ server, tools }: { server: Server; tools: ServerT
   const { cursor = 0, buttons } = usePaging<number>();
   const on = tools.filter((tool) => tool.on).length;
   if (tools.length === 0) {
-    const why = server.status === "disabled" ? "Enable the server to see them." : "They are listed once it has answered.";
+    const why =
+      server.status === "disabled" ? "Enable the server to see them." : "They are listed once it has answered.";
     return (
       <Card title="Tools">
         {server.status === "healthy" ? <Empty title="It has no tools" /> : <Empty title="No tools yet">{why}</Empty>}

@@ -83,7 +83,10 @@ function parsed(name: string, text: string, schema: Schema, root: Schema): unkno
   }
   const lines = text.split(/\r?\n/).filter((line) => line.trim() !== "");
   if (items) return lines.map((line) => parsed(name, line, items, root));
-  throw fieldError(name, types.includes("array") || types.includes("object") ? "This is not valid JSON." : "Give a number.");
+  throw fieldError(
+    name,
+    types.includes("array") || types.includes("object") ? "This is not valid JSON." : "Give a number.",
+  );
 }
 
 export function argumentsOf(input: Schema, values: Values): Record<string, unknown> {

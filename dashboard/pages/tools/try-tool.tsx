@@ -6,6 +6,7 @@ import { useDraft } from "../../state/drafts.ts";
 import { Switch } from "../../ui/controls.tsx";
 import { sentenceOf } from "../../ui/failure-text.ts";
 import { Field, Form, type Values, valuesOf } from "../../ui/form.tsx";
+import { objectTyped } from "../../ui/json-field.ts";
 import { Card, Empty } from "../../ui/layout.tsx";
 import { type Outcome, OutcomeView } from "./outcome.tsx";
 import { argumentsOf, exampleArguments, fieldsOf, valuesFor } from "./schema-fields.ts";
@@ -21,14 +22,7 @@ interface Typed {
 }
 
 function argumentsIn({ inputSchema }: Tool, { way, values }: Typed): Record<string, unknown> {
-  if (way === "form") return argumentsOf(inputSchema, values);
-  try {
-    const args = parseExact(values.json?.trim() || "{}");
-    if (args?.constructor === Object) return args;
-  } catch {
-    throw fieldError("json", "This is not valid JSON.");
-  }
-  throw fieldError("json", "Give one object, in braces.");
+  return way === "form" ? argumentsOf(inputSchema, values) : objectTyped("json", values.json);
 }
 
 /** The same arguments, given in the other way. */
@@ -44,7 +38,7 @@ function converted(tool: Tool, typed: Typed): Typed {
 async function callTool({ name }: Tool, project: string | undefined, args: object): Promise<Outcome> {
   const init = { method: "POST", body: stringifyExact(args), headers: projectHeader(project) };
   const response = await send(`api/tools/${encodeURIComponent(name)}`, init);
-  const body = parseExact(await response.text());
+  const body: Outcome["body"] & { error?: Failure } = parseExact(await response.text());
   const failure: Failure | undefined = response.ok || response.status === TOOL_FAILED ? undefined : body.error;
   const report = JSON.parse(response.headers.get("Spine-Call") ?? "{}");
   return { at: new Date().toISOString(), ok: response.ok, failure, report, body };
@@ -83,7 +77,10 @@ export function TryTool({ tool, project }: { tool: Tool; project: string | undef
         <Effect {...tool} /> {tool.description}
       </p>
       <div class="columns" onInput={remember}>
-        <Card title="Arguments" actions={<Switch label="How to give them" value={way} options={WAYS} onChange={change} />}>
+        <Card
+          title="Arguments"
+          actions={<Switch label="How to give them" value={way} options={WAYS} onChange={change} />}
+        >
           {stuck && (
             <p class="callout warn" role="alert">
               {way === "form" && `${stuck.field}: `}

@@ -1,6 +1,5 @@
 import { CREDENTIAL_TYPES, credentialType } from "../../core/credential-types.ts";
 import { SpineError } from "../../core/errors.ts";
-import { isRedactable } from "../../core/redaction/forms.ts";
 import type { JsonObject } from "../../lib/json/json.ts";
 import { withHubClient } from "../hub-client/connect.ts";
 import { print, printJson, table, warn } from "../output.ts";
@@ -29,7 +28,6 @@ export async function setSecret(name: string, { type, target, user }: SecretFlag
   ];
   print([`Stored ${name}.`, ...uses.filter(Boolean)].join(" "));
   for (const warning of (stored.warnings ?? []) as string[]) warn(warning);
-  if (!isRedactable(value)) warn("It is too short or too common to tell from ordinary text, so it is not redacted.");
 }
 
 export async function listSecrets({ json, user }: SecretFlags): Promise<void> {

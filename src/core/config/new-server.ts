@@ -22,7 +22,9 @@ export function pastedEntries(
   const root = parsed.value as JsonObject;
   if (["command", "url", "openapi"].some((field) => typeof root[field] === "string"))
     return [[name ?? refuse("Give the server a name before its entry."), root]];
-  const named = Object.entries([root.mcpServers, root.servers, valueAt(root, ["mcp", "servers"])].find(isObject) ?? root);
+  const named = Object.entries(
+    [root.mcpServers, root.servers, valueAt(root, ["mcp", "servers"])].find(isObject) ?? root,
+  );
   const entries = named.filter((pair): pair is [string, JsonObject] => isObject(pair[1]));
   if (entries.length === 0) refuse('The entry needs a "command" or a "url".');
   if (name !== undefined && entries.length > 1)

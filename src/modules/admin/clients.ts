@@ -26,7 +26,10 @@ async function run<Printed>(machine: Machine, args: string[]): Promise<Printed> 
   throw new SpineError("conflict", message || "The command ended without a word.", { hint: hint.join(" ") });
 }
 
-export async function listClients(parts: AdminParts, caller: Caller): Promise<{ local: boolean; clients: ClientView[] }> {
+export async function listClients(
+  parts: AdminParts,
+  caller: Caller,
+): Promise<{ local: boolean; clients: ClientView[] }> {
   const machine = machineOf(parts, caller);
   if (!machine) return { local: false, clients: [] };
   return { local: true, ...(await run<{ clients: ClientView[] }>(machine, ["install", "--list"])) };

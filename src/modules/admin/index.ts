@@ -19,14 +19,22 @@ import { followServers } from "./servers/other-processes.ts";
 import { countBeforeRemoval, counter } from "./statistics/counting.ts";
 import { RANGES, startOf } from "./statistics/tally.ts";
 import { callStatistics } from "./tools/call-statistics.ts";
+import { clientConnect } from "./tools/client-connect.ts";
+import { clientDisconnect } from "./tools/client-disconnect.ts";
+import { clientList } from "./tools/client-list.ts";
 import { configRead } from "./tools/config-read.ts";
 import { configReplace } from "./tools/config-replace.ts";
 import { dashboardOpen } from "./tools/dashboard-open.ts";
+import { secretUses } from "./tools/secret-uses.ts";
 import { serverAdd } from "./tools/server-add.ts";
+import { serverGet } from "./tools/server-get.ts";
 import { serverList } from "./tools/server-list.ts";
 import { serverRemove } from "./tools/server-remove.ts";
 import { serverRestart } from "./tools/server-restart.ts";
 import { serverSwitch } from "./tools/server-switch.ts";
+import { serverTest } from "./tools/server-test.ts";
+import { serverToolSet } from "./tools/server-tool-set.ts";
+import { serverUpdate } from "./tools/server-update.ts";
 import { usageReport } from "./tools/usage-report.ts";
 import { userErase } from "./tools/user-erase.ts";
 
@@ -47,7 +55,7 @@ export {
   tooNew,
 } from "./archive/records.ts";
 export type { Staged } from "./archive/stage-archive.ts";
-export type { ServerView } from "./parts.ts";
+export type { ClientView, ServerView } from "./parts.ts";
 export type { Usage } from "./tools/usage-report.ts";
 
 /** Keeps the tallies near the present, so that the dashboard has little to catch up on, and drops what none shows. */
@@ -80,12 +88,20 @@ const TOOLS = [
   callStatistics,
   usageReport,
   serverList,
+  serverGet,
   serverAdd,
+  serverUpdate,
+  serverTest,
+  serverToolSet,
   serverSwitch,
   serverRestart,
   serverRemove,
   configRead,
   configReplace,
+  secretUses,
+  clientList,
+  clientConnect,
+  clientDisconnect,
 ];
 
 /** What the dashboard needs and no other feature gives: figures over time, and running servers without a terminal. */
@@ -123,11 +139,18 @@ interface AdminModulePorts extends Pick<ArchiveParts, "blobs" | "migrations" | "
 
 export function createAdmin(services: Services, ports: AdminModulePorts): AdminModule {
   const { toolRegistry, blobs, migrations, storage } = ports;
-  const { chronicle, vault } = ports.security;
+  const { chronicle, vault, approvals } = ports.security;
   const { health, upstream } = ports.gateway;
   ports.discovery.longResults.pageRead.listen((id, chars) => countPageRead(services.host, id, chars));
   ports.sessions.removingCalls.listen((session) => countBeforeRemoval(services.host, session));
-  const adminTools = createAdminTools(services, { toolRegistry, chronicle, health, servers: upstream.control, vault });
+  const adminTools = createAdminTools(services, {
+    approvals,
+    toolRegistry,
+    chronicle,
+    health,
+    servers: upstream.control,
+    vault,
+  });
   const archiveParts = { ...services, chronicle, vault, blobs, migrations, storage };
   const archive = createArchive(archiveParts);
   const erasure = { tools: [userErase(archiveParts, ports.security.users)] };

@@ -1,6 +1,6 @@
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
-import { type AdminParts, forPeople, clientChange, clientRequest } from "../parts.ts";
+import { type AdminParts, clientChange, clientRequest, forPeople } from "../parts.ts";
 
 export function clientDisconnect(parts: AdminParts): Tool {
   return defineTool({

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
-import { type AdminParts, forPeople, clientView } from "../parts.ts";
+import { type AdminParts, clientView, forPeople } from "../parts.ts";
 
 export function clientList(parts: AdminParts): Tool {
   return defineTool({

@@ -64,6 +64,17 @@ export class VisibleServers {
     return upstreamTool(this.pool, this.listings, spec, exposedName(spec.name, name), { name });
   }
 
+  toolsOf(spec: ServerSpec, caller: Caller): { tool: Tool; on: boolean }[] {
+    const own = this.#tools(caller, true).all.filter(({ group }) => group === spec.name);
+    const on = new Map(own.map((tool) => [tool.upstream?.name, tool]));
+    return this.items(spec, caller, "tools").map((definition) => {
+      const name = String(definition.name);
+      const tool =
+        on.get(name) ?? upstreamTool(this.pool, this.listings, spec, exposedName(spec.name, name), definition);
+      return { tool, on: on.has(name) };
+    });
+  }
+
   items(spec: ServerSpec, caller: Caller, kind: ListKind): JsonObject[] {
     return spec.problem ? [] : this.listings.list(this.listingOf(spec, caller), kind);
   }

@@ -26,6 +26,7 @@ export interface ApprovalsFeature extends Feature, Consent {
   isDenied(caller: Caller, tool: Tool): boolean;
   /** Whether policy lets the tool run without asking. */
   isAllowed(caller: Caller, tool: Tool): boolean;
+  verdictUnder: PolicyEvaluator["verdictUnder"];
   /** The names that the config's servers have had. */
   serverNames(): ServerNameHistory;
   /** Takes a request that nobody needs any more out of the queue, inside the transaction in progress. */
@@ -77,6 +78,7 @@ export function createApprovals(services: Services, ports: ApprovalsPorts): Appr
     isDenied: (caller, tool) => evaluator.verdict(caller, tool).action === "deny",
     isAllowed: (caller, tool) =>
       evaluator.verdict(caller, tool).action === "allow" && !bypassesClient(caller, tool) && !needsPerson(tool),
+    verdictUnder: (...args) => evaluator.verdictUnder(...args),
     serverNames() {
       evaluator.current();
       return evaluator.servers;

@@ -1,12 +1,16 @@
 import * as z from "zod";
 import { credentialType } from "../../../core/credential-types.ts";
+import { SpineError } from "../../../core/errors.ts";
 import { actingFor } from "../../../core/oversight.ts";
+import { isRedactable } from "../../../core/redaction/forms.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { addedWarning, warnings } from "../users/warnings.ts";
 import { unusedWarning } from "../vault/own-secrets.ts";
 import { secretName, secretOwner, secretView } from "../vault/secret.ts";
 import type { VaultParts } from "../vault/secret-manager.ts";
+
+const NOT_HIDDEN = "It is too short or too common to tell from ordinary text, so it is not redacted.";
 
 export function secretSet({ services, secretManager, store, users }: VaultParts): Tool {
   return defineTool({
@@ -23,13 +27,25 @@ export function secretSet({ services, secretManager, store, users }: VaultParts)
       type: credentialType.optional().describe("Default with a target: api_key"),
       target: z.string().min(1).optional().describe("The server that may receive it. Default with a type: the name"),
       user: secretOwner,
+      replaces: z.string().nullish().describe("Refuses unless this is its `updated_at`. Null: unless it is new"),
     }),
     output: secretView.extend({ warnings }),
     examples: [{ name: "billing", value: "example-4f9c2e71b8", type: "api_key", target: "billing" }],
-    async handler({ name, value, ...details }, { caller }) {
+    async handler({ name, value, replaces, ...details }, { caller }) {
       const user = actingFor(caller, details.user);
+      const old = store.find({ user, kind: "secret", name });
+      if (replaces !== undefined && replaces !== (old ? store.view(old).updated_at : null)) {
+        const message = replaces
+          ? `"${name}" has been changed since it was read.`
+          : `There is a secret "${name}" already.`;
+        throw new SpineError("conflict", message);
+      }
       const secret = await secretManager.set(name, value, { ...details, user, by: caller });
-      const notes = [users.add(user, caller) && addedWarning(user), unusedWarning(services.host, secret)];
+      const notes = [
+        !isRedactable(value) && NOT_HIDDEN,
+        users.add(user, caller) && addedWarning(user),
+        unusedWarning(services.host, secret),
+      ];
       return { ...store.view(secret), warnings: notes.filter((note) => typeof note === "string") };
     },
   });
