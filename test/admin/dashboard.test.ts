@@ -169,7 +169,7 @@ describe("servers and the config", () => {
     await expect
       .poll(async () => (await callFromCli(scratch, "server_list")).servers[0].output)
       .toContain(`pid ${pid}`);
-    expect(await callFromCli(scratch, "server_restart", { name: "notes" })).toEqual({ running: true });
+    expect(await callFromCli(scratch, "server_restart", { name: "notes" })).toEqual({ running: true, tools: 2 });
     const isAlive = async () => process.kill(Number(pid), 0);
     await expect.poll(() => isAlive().catch(() => false)).toBe(false);
     expect(JSON.stringify((await call("notes__read")).content)).toMatch(/done.*lost/);
@@ -198,6 +198,13 @@ describe("servers and the config", () => {
       server_add: { name: "a", entry: '{"command": "true"}' },
       server_switch: { name: "a", disabled: true },
       server_restart: { name: "a" },
+      server_get: { name: "a" },
+      server_update: { name: "a", changes: { command: "false" } },
+      server_test: { name: "a" },
+      server_tool_set: { name: "a", tool: "b", action: "allow" },
+      client_list: {},
+      client_connect: { client: "cursor", dry_run: true },
+      client_disconnect: { client: "cursor", dry_run: true },
       server_remove: { name: "a" },
     };
     for (const [tool, args] of Object.entries(changes))
