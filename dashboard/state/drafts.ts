@@ -1,4 +1,4 @@
-import { useMemo } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { token } from "../api/token.ts";
 import { Store, useStore } from "./store.ts";
 
@@ -18,4 +18,13 @@ function draftOf(key: string | undefined): Store<unknown> {
 export function useDraft<Value>(key: string | undefined, initial: Value): [Value, (value: Value) => void] {
   const draft = useMemo(() => draftOf(key), [key]);
   return [(useStore(draft) ?? initial) as Value, (value) => draft.set(value)];
+}
+
+/** No draft survives a reload, so the browser asks first while one is on show. */
+export function useLeaveWarning(hasDraft: boolean): void {
+  useEffect(() => {
+    const warn = (event: Event): void => event.preventDefault();
+    if (hasDraft) addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, [hasDraft]);
 }

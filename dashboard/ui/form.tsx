@@ -1,7 +1,7 @@
 import { type ComponentChildren, createContext, Fragment, type VNode } from "preact";
 import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../api/use-action.ts";
-import { useDraft } from "../state/drafts.ts";
+import { useDraft, useLeaveWarning } from "../state/drafts.ts";
 import { BLANK, placeFailure } from "./failure-text.ts";
 
 export type Values = Record<string, string | undefined>;
@@ -75,6 +75,8 @@ export function Form(props: FormProps): VNode {
     if (now) setSent((last) => ({ ...last, texts: { ...now, ...last.texts } }));
   }, [failure]);
   useEffect(() => form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus(), [failure, sent]);
+
+  useLeaveWarning(draft !== undefined && props.draft !== undefined);
 
   function remember({ currentTarget }: Event): void {
     const controls = controlsOf(currentTarget as HTMLFormElement).filter(({ type }) => type !== "password");

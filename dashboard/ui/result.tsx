@@ -30,7 +30,9 @@ function Text({ text }: { text: string }): VNode {
   const json = jsonIn(text);
   if (json !== undefined) return <Value of={json} />;
   const isPatch = text.length < 50_000 && /^@@ -\d+(,\d+)? \+\d+/m.test(text);
-  return isPatch ? <DiffLines lines={text.trimEnd().split(/\r?\n/)} /> : <Code value={text} />;
+  if (!isPatch) return <Code value={text} />;
+  const lines = text.trimEnd().split(/\r?\n/);
+  return <DiffLines lines={lines.filter((line) => !/^(```|Index: |={10})/.test(line))} />;
 }
 
 function Binary({ data, type, name }: { data: string; type: string; name: string }): VNode {

@@ -34,7 +34,7 @@ test("a mistyped package is mended in place and fetched by npx, with its key in 
   await page.getByLabel("Command").fill(`npx -y notes-sever "${script}"`);
   await page.getByLabel("Variables").fill('export API_KEY="sample-81c7d2e94f"');
   await press(page, "Add and start");
-  await sees(page, "notes did not answer.");
+  await sees(page, "but it did not answer.");
   await sees(page, /404 Not Found/);
 
   await page.getByLabel("Command").fill(`npx -y notes-server "${script}"`);
@@ -152,7 +152,9 @@ test("a client is connected as `spine install` would, and disconnected to the by
   const { scratch, cursor, run } = machine();
   delete scratch.env.SPINE_HUB;
   scratch.configure({ mcpServers: { notes: notesServer(scratch) } });
-  const before = textOf(put(cursor, { mcpServers: { own: notesServer(scratch) } }));
+  const before = textOf(
+    put(cursor, { mcpServers: { own: { ...notesServer(scratch), env: { API_KEY: "sample-81c7d2e94f" } } } }),
+  );
   const { page } = await dashboard(scratch);
   await page.evaluate(axe.source);
   await visit(page, "clients");
@@ -165,6 +167,8 @@ test("a client is connected as `spine install` would, and disconnected to the by
   expect(Object.keys(dataOf(cursor).mcpServers)).toEqual(["own", "spine"]);
   expect(await run("install cursor --yes")).toContain("Nothing to change.");
 
+  await visit(page, "secrets");
+  await sees(page, /Used by (the server own|a server in a client's own file)/);
   await visit(page, "servers/notes");
   await page.getByRole("row", { name: "Cursor Through Spine" }).waitFor();
   await visit(page, "clients");

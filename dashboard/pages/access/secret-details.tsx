@@ -23,6 +23,7 @@ export interface Secret {
   last_used_at?: string | null;
   servers: string[];
   settings: string[];
+  given_to_client?: boolean;
   warning?: string;
 }
 
@@ -31,8 +32,9 @@ export interface Stored {
   warnings: string[];
 }
 
-export function usersOf({ servers, settings }: Secret): string {
+export function usersOf({ servers, settings, given_to_client }: Secret): string {
   const users = [...servers.map((name) => `the server ${name}`), ...settings.map((name) => `the setting "${name}"`)];
+  if (given_to_client && servers.length === 0) users.push("a server in a client's own file");
   return new Intl.ListFormat("en-GB").format(users);
 }
 

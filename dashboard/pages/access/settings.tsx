@@ -84,6 +84,7 @@ function Editor({ latest }: { latest: Config }): VNode {
     const { losses } = await replace(true);
     if (losses.length > 0) await confirmLosses(losses);
     setSaved(await replace(false));
+    scrollTo(0, 0);
   }
   const { problems } = latest;
   const compare = (

@@ -34,7 +34,7 @@ export function Steps({ steps }: Pick<Change, "steps">): VNode {
         return (
           <li key={index}>
             <span class={`tag ${tone}`}>{label}</span>
-            <span>{text}</span>
+            <span>{text.split("`").map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part))}</span>
           </li>
         );
       })}

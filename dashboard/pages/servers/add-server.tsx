@@ -25,8 +25,8 @@ const namesOf = (names: string[]): string => new Intl.ListFormat("en-GB").format
 
 function summaryOf({ added, secrets, failed }: Added): string {
   const keys = secrets.length > 0 ? `, with ${counted(secrets.length, "key")} in the vault` : "";
-  const silent = failed ? ` ${namesOf(failed.map(({ name }) => name))} did not answer.` : "";
-  return `Added ${namesOf(added)}${keys}.${silent}`;
+  const silent = failed && (added.length === 1 ? "it" : namesOf(failed.map(({ name }) => name)));
+  return `Added ${namesOf(added)}${keys}${silent ? `, but ${silent} did not answer` : ""}.`;
 }
 
 export function AddServer({ onDone }: { onDone(): void }): VNode {

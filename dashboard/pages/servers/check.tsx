@@ -7,6 +7,7 @@ import type { Slot } from "./server-table.tsx";
 
 export interface ServerCheck {
   running: boolean;
+  starting?: boolean;
   tools?: number;
   error?: string;
 }
@@ -17,12 +18,13 @@ export const asksForLogin = (error: string | null | undefined): boolean => Boole
 
 /** The result of a test. With `linked`, it leads to the server's page. */
 export function CheckResult({ slot, check, linked }: { slot: Slot; check: ServerCheck; linked?: boolean }): VNode {
-  const { running, tools = 0, error = "" } = check;
+  const { running, starting, tools = 0, error = "" } = check;
   const why = asksForLogin(error) ? "It needs you to sign in." : withoutOffer(error);
+  const fault = starting ? "is still starting. Test it again in a moment." : `does not work. ${why}`;
   return (
-    <p class={`callout ${running ? "good" : "bad"}`} role="status">
+    <p class={`callout ${running ? "good" : starting ? "warn" : "bad"}`} role="status">
       {linked ? <a href={href("servers", slot.name, { project: slot.project })}>{slot.name}</a> : slot.name}{" "}
-      {running ? `answers, with ${counted(tools, "tool")}.` : `does not work. ${why}`}
+      {running ? `answers, with ${counted(tools, "tool")}.` : fault}
     </p>
   );
 }

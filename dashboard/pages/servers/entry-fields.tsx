@@ -5,9 +5,9 @@ import { Field, type Values } from "../../ui/form.tsx";
 export type Kind = "command" | "url" | "openapi";
 export type Entry = Record<string, unknown>;
 
-/** Words as a shell would split them, but with no escapes, so that a Windows path stays whole. */
+/** Words as a shell would split them. Only a line's end can be escaped, so that a Windows path stays whole. */
 function wordsOf(line: string): string[] {
-  const words = line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+  const words = line.replace(/\s\\\r?\n/g, " ").match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
   return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
 }
 
@@ -69,7 +69,15 @@ export function EntryFields({ kind, initial = {} }: { kind: Kind; initial?: Valu
   if (kind === "command") {
     return (
       <>
-        <Field label="Command" name="line" initial={initial.line} mono required placeholder="npx -y some-mcp-server" />
+        <Field
+          label="Command"
+          name="line"
+          initial={initial.line}
+          rows={2}
+          mono
+          required
+          placeholder="npx -y some-mcp-server"
+        />
         <Field label="Variables" name="env" initial={initial.env} rows={3} mono hint="One NAME=value a line." />
         <Field label="Folder" name="cwd" initial={initial.cwd} mono hint="Where it runs, if not in the project." />
       </>

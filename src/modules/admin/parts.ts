@@ -53,6 +53,7 @@ export type ServerView = z.input<typeof server>;
 
 export const serverCheck = z.object({
   running: z.boolean(),
+  starting: z.boolean().optional().describe("It has neither answered nor failed yet"),
   tools: z.int().optional().describe("How many it has"),
   error: z.string().optional(),
 });

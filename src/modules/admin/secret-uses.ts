@@ -11,6 +11,7 @@ export interface SecretUse {
   stored: boolean;
   servers: string[];
   settings: string[];
+  given_to_client: boolean;
   warning?: string;
 }
 
@@ -48,6 +49,13 @@ export function secretUses(parts: AdminParts, caller: Caller): SecretUse[] {
       target && !issuedId && !known.includes(target)
         ? `No server is named "${target}", so it cannot be lent.${didYouMean(target, known)}`
         : undefined;
-    return { name: secret, stored: stored.has(secret), servers: users(servers), settings: users(settings), warning };
+    return {
+      name: secret,
+      stored: stored.has(secret),
+      servers: users(servers),
+      settings: users(settings),
+      given_to_client: caller.user === OWNER && parts.vault.bindings.hasAny(secret),
+      warning,
+    };
   });
 }

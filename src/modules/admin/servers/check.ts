@@ -15,6 +15,6 @@ export async function checkServer(
   const caller = callerIn(host, context.caller, project);
   const { state, lastError, probeFailed } = await servers.check(name, { ...context, caller }, CHECK_MS);
   if (state === "running" && !probeFailed) return { running: true, tools: servers.tools(name, caller).length };
-  const reason = state === "starting" ? undefined : lastError?.message.replace(`Server "${name}": `, "");
-  return { running: false, error: reason ?? "It has not answered yet." };
+  if (state === "starting") return { running: false, starting: true, error: "It has not answered yet." };
+  return { running: false, error: lastError?.message.replace(`Server "${name}": `, "") ?? "It does not answer." };
 }

@@ -18,6 +18,7 @@ export function secretUses(parts: AdminParts): Tool {
           stored: z.boolean(),
           servers: z.array(z.string()),
           settings: z.array(z.string()).describe("Other parts of the config, such as `llm`"),
+          given_to_client: z.boolean().describe("It was stored for a client's own entry, which may not have run yet"),
           warning: z.string().optional(),
         }),
       ),

@@ -37,6 +37,10 @@ export class SecretBindings {
     this.#store(secret, hash);
   }
 
+  hasAny(secret: string): boolean {
+    return this.db.get("SELECT 1 FROM secret_bindings WHERE secret = ?", secret) !== undefined;
+  }
+
   allows(secret: string, words: string[]): boolean {
     const rows = this.db.all<{ command: string }>("SELECT command FROM secret_bindings WHERE secret = ?", secret);
     const patterns = rows.map(({ command }): Word[] | string => JSON.parse(command));
