@@ -50,6 +50,7 @@ function setUps(call: Call, scratch: Scratch): Record<string, SetUp> {
   };
   const caseWithEvidence = async () => ({ case_id: (await evidence("a.txt", "The security deposit is due.")).case_id });
   const item = async (pages: Parameters<typeof pdf>[0]) => ({ id: (await evidence("a.pdf", await pdf(pages))).id });
+  const someMemory = async () => ({ id: (await ok("memory_persist", { content: `Note ${crypto.randomUUID()}` })).id });
   const waitingRun = async () => {
     await configure({ policy: { chronicle_log: "ask" } });
     const args = { event_type: "notice.served", entity_id: crypto.randomUUID() };
@@ -136,9 +137,8 @@ function setUps(call: Call, scratch: Scratch): Record<string, SetUp> {
       return undefined;
     },
     memory_forget: ({ scope }) => prepare("memory_persist", { content: "The hearing is in May.", scope }),
-    async memory_get() {
-      return { id: (await ok("memory_persist", { content: "The boiler was serviced." })).id };
-    },
+    memory_edit: someMemory,
+    memory_get: someMemory,
     notion_query: notion,
     openai_chat: async () => configure({ llm: { url: (await startOpenAi()).url, model: "small" } }),
     async pin_approve() {
