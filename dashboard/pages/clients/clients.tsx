@@ -114,7 +114,7 @@ export function Clients(): VNode {
           ) : (
             <section class="card">
               <Empty title="This hub cannot reach your clients' files">
-                <a href={href("connect")}>Connect a client</a> by this hub's address instead. On the hub's own machine,
+                Give a client this hub's address and <a href={href("tokens")}>a token</a>. On the hub's own machine,
                 open this page with <code>spine ui</code>.
               </Empty>
             </section>
