@@ -6,6 +6,7 @@ import { casework } from "./contract/casework.ts";
 import { gateway } from "./contract/gateway.ts";
 import { interfaces } from "./contract/interfaces.ts";
 import { outsideServices } from "./contract/outside-services.ts";
+import { people } from "./contract/people.ts";
 import { tools } from "./contract/tools.ts";
 import { asAdmin } from "./support/admin.ts";
 import { NODE_24 } from "./support/newer-node.ts";
@@ -40,7 +41,7 @@ describe.each(Object.entries(HOSTS))("%s", (_name, open) => {
     return hub;
   };
 
-  for (const part of [interfaces, gateway, tools, casework, outsideServices]) part(start);
+  for (const part of [interfaces, gateway, tools, casework, outsideServices, people]) part(start);
 
   test("every built-in tool has succeeded in this suite", async () => {
     const { request, token } = await start();

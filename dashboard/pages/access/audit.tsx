@@ -1,89 +1,128 @@
 import type { VNode } from "preact";
-import { inertJson, inertLine } from "../../../src/lib/json/inert.ts";
-import { may } from "../../api/account.ts";
-import { ApiError, callAndWait } from "../../api/request.ts";
+import { useState } from "preact/hooks";
+import { may, me } from "../../api/account.ts";
+import { callAndWait } from "../../api/request.ts";
 import { useTool } from "../../api/use-data.ts";
-import { go, href, type Route } from "../../state/route.ts";
-import { Code } from "../../ui/code.tsx";
-import { ActionButton, Switch } from "../../ui/controls.tsx";
-import { DialogButton } from "../../ui/dialog.tsx";
+import { type Route, setQuery, usePanel } from "../../state/route.ts";
+import { ActionButton, Filter, Search } from "../../ui/controls.tsx";
+import { Dialog } from "../../ui/dialog.tsx";
 import { number } from "../../ui/format.ts";
 import { Card, Empty, Page } from "../../ui/layout.tsx";
 import { usePaging } from "../../ui/paging.tsx";
 import { Loaded } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
-import { Time } from "../../ui/time.tsx";
+import { dayEnd, dayStart, Time } from "../../ui/time.tsx";
+import { userChoices, useUsers } from "../users/user-names.ts";
+import { type AuditEntry, addressOf, EntryDetails, sentenceOf, through } from "./audit-entry.tsx";
 
-const HASH = /^[\da-f]{64}$/;
-const TOPICS: Record<string, string> = { "": "All", approval: "Approvals", credential: "Secrets", token: "Tokens" };
+const TOPICS = {
+  "": "All topics",
+  approval: "Approvals",
+  credential: "Secrets",
+  token: "Tokens",
+  user: "Users",
+  group: "Groups",
+  policy: "Refusals",
+  spine: "Errors",
+};
+const FRESHNESS = { on: Object.keys(TOPICS).filter(Boolean).concat("config"), everyMs: 15_000, keep: true };
 
-interface Entry {
-  id: string;
-  event_type: string;
-  source: string;
-  data: Record<string, unknown> | null;
-  at: string;
+interface Verdict {
+  user?: string;
+  ok: boolean;
+  entries: number;
+  first_bad: string | null;
+  problem?: string;
+  chains?: Verdict[];
 }
 
-function gist({ data }: Entry): string {
-  if (typeof data?.summary === "string") return data.summary;
-  const plain = Object.entries(data ?? {}).filter(
-    ([, value]) => typeof value !== "object" && !HASH.test(String(value)),
+function Verdicts({ of, open }: { of: Verdict; open(address: string): void }): VNode {
+  const chains = of.chains ?? [of];
+  if (of.ok) {
+    const intact = chains.length > 1 ? `The chains of all ${chains.length} users are intact.` : "The chain is intact.";
+    return (
+      <p class="callout good" role="status">
+        {intact} Entries checked: {number(chains.reduce((sum, { entries }) => sum + entries, 0))}.
+      </p>
+    );
+  }
+  const broken = ({ user = me().user, first_bad, problem }: Verdict): VNode => (
+    <p key={user} class="callout bad" role="alert">
+      The chain of {user} is broken. {problem}{" "}
+      {first_bad && (
+        <button type="button" class="link" onClick={() => open(addressOf(user, first_bad))}>
+          Show {first_bad}
+        </button>
+      )}
+    </p>
   );
-  return plain.map(([name, value]) => `${name}: ${value}`).join(" · ");
-}
-
-function What(entry: Entry): VNode {
-  return (
-    <>
-      <DialogButton label={inertLine(entry.event_type)} look="link mono" side>
-        {() => <Code value={inertJson(entry)} />}
-      </DialogButton>
-      {entry.source === "caller" && <span class="tag">logged by a caller</span>}
-      <small>{inertLine(gist(entry).slice(0, 300))}</small>
-    </>
-  );
-}
-
-async function verify(): Promise<string> {
-  type Verdict = { ok: boolean; entries: number; first_bad: string | null; problem?: string };
-  const { ok, entries, first_bad, problem = "" } = await callAndWait<Verdict>("chronicle_verify", {});
-  if (!ok) throw new ApiError({ type: "damaged", message: `The chain is broken at ${first_bad}. ${problem}` });
-  return `The chain is intact. Entries checked: ${number(entries)}.`;
+  return <>{chains.filter(({ ok }) => !ok).map(broken)}</>;
 }
 
 export function Audit({ query }: Route): VNode {
-  const topic = query.get("about") ?? "";
-  const { cursor: before, buttons } = usePaging<string>(topic);
-  const args = { event_type: topic ? `${topic}.*` : undefined, before, limit: 50 };
-  const freshness = { on: ["approval.", "credential.", "token.", "config.", "policy."], everyMs: 15_000, keep: true };
-  const found = useTool<{ entries: Entry[]; next_before: string | null }>("chronicle_query", args, freshness);
+  const { about, user, q: search, day: given } = Object.fromEntries(query);
+  const day = given && !Number.isNaN(Date.parse(`${given}T00:00`)) ? given : undefined;
+  const filter = {
+    action: about && `${about}.*`,
+    user,
+    search,
+    since: day && dayStart(day),
+    until: day && dayEnd(day),
+  };
+  const { cursor: before, buttons } = usePaging<number>(JSON.stringify(filter));
+  const found = useTool<{ entries: AuditEntry[]; next_before: number | null }>(
+    "audit_query",
+    { ...filter, before },
+    FRESHNESS,
+  );
+  const users = useUsers();
+  const panel = usePanel("entry");
+  const [verdict, setVerdict] = useState<Verdict | undefined>(undefined);
+  async function verify(): Promise<void> {
+    setVerdict(undefined);
+    setVerdict(await callAndWait<Verdict>("chronicle_verify", {}));
+  }
+  const what = (entry: AuditEntry): VNode => (
+    <>
+      <button type="button" class="link" onClick={() => panel.open(addressOf(entry.user, entry.id))}>
+        {sentenceOf(entry)}
+      </button>
+      <small>
+        {[entry.id, through(entry), entry.details.error].filter((part) => typeof part === "string" && part).join(" · ")}
+      </small>
+    </>
+  );
+  const filters = (
+    <>
+      <Search label="Search the audit" query={search ?? ""} onSearch={(q) => setQuery({ q })} />
+      {users.length > 0 && <Filter label="Whose entries" name="user" of={userChoices(users)} />}
+      <Filter label="Topic" name="about" of={TOPICS} />
+      <input
+        type="date"
+        aria-label="Day"
+        value={day ?? ""}
+        onChange={({ currentTarget }) => setQuery({ day: currentTarget.value })}
+      />
+    </>
+  );
+  const label = users.length > 0 ? "Verify every chain" : "Verify the chain";
   return (
     <Page
       title="Audit"
-      about="The chronicle: append-only, with each entry chained to the last by its hash."
-      actions={may("chronicle_verify") && <ActionButton label="Verify the chain" work={verify} />}
+      about="Who did what to what. Each entry is chained to the last by its hash, so tampering shows."
+      actions={may("chronicle_verify") && <ActionButton label={label} work={verify} />}
     >
-      <Card
-        title="Entries"
-        actions={
-          <Switch
-            label="Topic"
-            value={topic}
-            options={TOPICS}
-            onChange={(about) => go(href("audit", undefined, { about }))}
-          />
-        }
-      >
+      {verdict && <Verdicts of={verdict} open={panel.open} />}
+      <Card title="Entries" actions={filters}>
         <Loaded from={found}>
           {({ entries, next_before }) => (
             <>
               <Table
                 rows={entries}
-                keyOf={({ id }) => id}
-                empty={<Empty title="No entries" />}
+                keyOf={(entry) => addressOf(entry.user, entry.id)}
+                empty={<Empty title={Object.values(filter).some(Boolean) ? "No entry matches" : "No entries"} />}
                 columns={[
-                  { name: "What", as: "main", cell: (entry) => <What {...entry} /> },
+                  { name: "What", as: "main", cell: what },
                   { name: "When", as: "number muted", cell: ({ at }) => <Time at={at} exact /> },
                 ]}
               />
@@ -92,6 +131,11 @@ export function Audit({ query }: Route): VNode {
           )}
         </Loaded>
       </Card>
+      {panel.value && (
+        <Dialog side title={`Entry ${panel.value.split("/")[1] ?? ""}`} onClose={panel.close}>
+          <EntryDetails address={panel.value} />
+        </Dialog>
+      )}
     </Page>
   );
 }

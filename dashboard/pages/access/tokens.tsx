@@ -1,16 +1,16 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { may, me, ownerMay } from "../../api/account.ts";
+import { may, me } from "../../api/account.ts";
 import { call } from "../../api/request.ts";
 import { useTool } from "../../api/use-data.ts";
-import { href } from "../../state/route.ts";
-import { Confirm, Copyable, Switch } from "../../ui/controls.tsx";
+import { href, useQuery } from "../../state/route.ts";
+import { Confirm, Filter, Switch } from "../../ui/controls.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
-import { Field, Form, type Values } from "../../ui/form.tsx";
 import { Card, Empty, Page } from "../../ui/layout.tsx";
 import { Loaded, Status } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
+import { userChoices, useUsers } from "../users/user-names.ts";
+import { NewToken } from "./new-token.tsx";
 
 interface Token {
   id: string;
@@ -20,44 +20,14 @@ interface Token {
   scope: string;
   tools: string[] | null;
   status: string;
+  created_at: string;
   expires_at: string | null;
   last_used: string | null;
 }
 
-function NewToken(): VNode {
-  const [made, setMade] = useState<string | undefined>(undefined);
-  async function create({ tools, ...values }: Values): Promise<void> {
-    const globs = tools?.split(/[\s,]+/).filter(Boolean);
-    setMade((await call<{ token: string }>("token_create", { ...values, tools: globs })).token);
-  }
-  if (made) {
-    return (
-      <>
-        <p role="status">Copy it now. Spine keeps only its hash, and cannot show it again.</p>
-        <Copyable text={made} />
-      </>
-    );
-  }
-  return (
-    <Form submit="Create" action={create}>
-      <Field label="Name" name="name" required hint="What it is for." />
-      <Field
-        label="Scope"
-        name="scope"
-        options={["read", "call", "admin"]}
-        initial="call"
-        hint="An admin token can answer approvals: never give one to a model."
-      />
-      {ownerMay("token_create") && (
-        <Field label="User" name="user" initial={me().user} hint="A new name is a new user, with data of their own." />
-      )}
-      <Field label="Tools" name="tools" mono placeholder="memory_*, files__*" hint="Empty for all." />
-      <Field label="Expires" name="expires" initial="90d" hint="Such as 12h, 30d, 2030-01-31 or never." />
-    </Form>
-  );
-}
+const SHOWN: Record<string, string> = { "": "Active", all: "All" };
 
-function Name({ id, name, kind, user, scope, tools }: Token): VNode {
+function Name({ id, name, kind, user, scope, tools, created_at }: Token): VNode {
   return (
     <>
       {name}
@@ -66,48 +36,51 @@ function Name({ id, name, kind, user, scope, tools }: Token): VNode {
       ) : (
         kind === "oauth" && <span class="tag">OAuth</span>
       )}
-      <small>{[user, scope, tools?.join(", ")].filter(Boolean).join(" · ")}</small>
+      <small>
+        {[user, scope, tools?.join(", ")].filter(Boolean).join(" · ")} · made <Time at={created_at} exact />
+      </small>
     </>
   );
 }
 
-function Revoke({ id, name, status }: Token): VNode {
+function Revoke({ id, name, user, status }: Token): VNode {
   if (status !== "active") return <Status of={status} />;
+  const what = user === me().user ? name : `${name} of ${user}`;
+  const revoke = (): Promise<string> => call("token_revoke", { id }).then(() => `${what} is revoked.`);
   return (
-    <Confirm
-      label="Revoke"
-      what={name}
-      look="quiet"
-      work={() => call("token_revoke", { id }).then(() => `${name} is revoked.`)}
-    >
+    <Confirm label="Revoke" what={what} look="quiet" work={revoke}>
       Its connections end at once, and so do the limited tokens that were made with it.
+      {user !== me().user && " To end all that someone has, disable them on the Users page."}
     </Confirm>
   );
 }
 
 export function Tokens(): VNode {
-  const [shown, setShown] = useState<"active" | "all">("active");
-  const listed = useTool<{ tokens: Token[] }>("token_list", {}, { on: ["token."], everyMs: 60_000 });
+  const [shown = "", setShown] = useQuery("show");
+  const [user] = useQuery("user");
+  const users = useUsers();
+  const listed = useTool<{ tokens: Token[] }>("token_list", { user }, { on: ["token.", "user."], everyMs: 30_000 });
   const actions = (
     <>
-      {may("chronicle_query") && <a href={href("audit", undefined, { about: "token" })}>Audit trail</a>}
+      {may("audit_query") && <a href={href("audit", undefined, { about: "token" })}>Audit trail</a>}
       <DialogButton label="New token" look="primary">
-        {() => <NewToken />}
+        {() => <NewToken users={users} />}
       </DialogButton>
     </>
   );
+  const filters = (
+    <>
+      {users.length > 0 && <Filter label="Whose tokens" name="user" of={userChoices(users)} />}
+      <Switch label="Tokens to show" value={shown} options={SHOWN} onChange={setShown} />
+    </>
+  );
   return (
-    <Page title="Tokens" about="Who may reach this hub over the network." actions={actions}>
-      <Card
-        title="Tokens and sign-ins"
-        actions={
-          <Switch label="Tokens to show" value={shown} options={{ active: "Active", all: "All" }} onChange={setShown} />
-        }
-      >
+    <Page title="Tokens" about="What may reach this hub over the network, and as whom." actions={actions}>
+      <Card title="Tokens and sign-ins" actions={filters}>
         <Loaded from={listed}>
           {({ tokens }) => (
             <Table
-              rows={tokens.filter(({ kind, status }) => kind !== "code" && (shown === "all" || status === "active"))}
+              rows={tokens.filter(({ status }) => shown === "all" || status === "active")}
               keyOf={({ id }) => id}
               empty={<Empty title="No tokens" />}
               columns={[

@@ -21,7 +21,6 @@ export type { ApprovalsFeature } from "./approvals/index.ts";
 export type { Decision } from "./approvals/request.ts";
 export type { ChronicleEntry } from "./chronicle/chain.ts";
 export type { Chronicle, ChronicleFeature } from "./chronicle/index.ts";
-export type { AuditEntry } from "./chronicle/oversight.ts";
 export type { Issuer, Order } from "./credentials/issuers.ts";
 export type { NeededCredential } from "./credentials/redeem.ts";
 export type { LoginsFeature } from "./logins/index.ts";

@@ -51,7 +51,7 @@ export function withTokens(login: Omit<Login, "tokens">, tokens: OAuthTokens, no
 /** `status` marks the refusal of a request that had no login, which recovery tries once more. */
 export function loginNeeded({ server, user }: Account, problem: string, status?: 401): SpineError {
   const command = `spine login ${shellWord(server)}${user === OWNER ? "" : ` --user ${shellWord(user)}`}`;
-  const inBrowser = user === OWNER ? "" : "to sign in on the Secrets page of the hub's dashboard, or ";
+  const inBrowser = user === OWNER ? "" : "to sign in on the Servers page of the hub's dashboard, or ";
   const otherwise = status ? " If the server takes a key instead, check the entry's headers." : "";
   return new SpineError("auth", `${problem} Sign in with \`${command}\`.`, {
     hint: `Ask the user ${inBrowser}to run \`${command}\`, then call again.${otherwise}`,
