@@ -204,3 +204,17 @@ test("a hub wakes when an approval lapses, a webhook is due or evidence is half 
   db.run("INSERT INTO evidence_erasing VALUES ('evd_1')");
   expect(wake()).toBeLessThanOrEqual(Date.now());
 });
+
+test("a member's socket is still held to their groups after the hub has slept", async () => {
+  const { create, status, scratch } = await startWorkerd();
+  const { entry } = await workbench(scratch, "http-modern");
+  const hub = asAdmin(await create());
+  await hub.configure({ mcpServers: { a: entry, b: entry }, list: ["a__get", "b__get"] });
+  await hub.ok("group_set", { name: "default", servers: ["a"], tools: [] });
+  const { token } = await hub.ok("token_create", { name: "laptop", user: "ana" });
+  const { client, call } = await connectTo(hub.url, token, { over: "ws" });
+  await call("a__get");
+  await expect.poll(async () => (await status()).awake, PATIENT).toBe(false);
+  expect((await call("services_status")).structuredContent).toMatchObject({ services: [{ name: "a" }] });
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["a__get"]);
+});

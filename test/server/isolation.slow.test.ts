@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { callFromCli } from "../support/cli.ts";
 import { Scratch } from "../support/scratch.ts";
-import { connectTo, createToken, readEvents, serve } from "../support/serve.ts";
+import { connectTo, readEvents, serve } from "../support/serve.ts";
 import { textOf, workbench } from "../support/upstreams.ts";
 
 const MARK = "quillwort";
@@ -32,15 +33,21 @@ async function twoUsers() {
   const scratch = new Scratch();
   const bench = await workbench(scratch);
   const mcpServers = { w: { ...bench.entry, shared: true, cache: { get: 60 } }, own: bench.entry };
-  scratch.configure({ mcpServers, limits: { requestsPerMinute: 1_000_000 } });
-  const [ana, ben] = [
-    await createToken(scratch, "a", "--user", "ana"),
-    await createToken(scratch, "b", "--user", "ben"),
-  ];
-  return { bench, ana, ben, ...(await serve(scratch)) };
+  scratch.configure({
+    mcpServers,
+    policy: { own__grow: "ask", w__grow: "ask" },
+    limits: { requestsPerMinute: 1_000_000 },
+  });
+  const served = await serve(scratch);
+  // A member's sign-in may do all that their assistant's token may, and has the tools for people too.
+  const signIn = async (name: string) => {
+    const { code } = await callFromCli(scratch, "user_add", { name });
+    return (await (await served.request("/api/sign-in", undefined, { body: { code } })).json()).token as string;
+  };
+  return { bench, ana: await signIn("ana"), ben: await signIn("ben"), ...served };
 }
 
-test("no tool, resource, prompt or event shows or changes what is another user's", { timeout: 180_000 }, async () => {
+test("no tool, resource, prompt or event shows or changes what is another user's", { timeout: 300_000 }, async () => {
   const { url, ana, ben, request, data } = await twoUsers();
   const heard = {
     ana: readEvents(await request("/api/events", ana)),
@@ -49,6 +56,7 @@ test("no tool, resource, prompt or event shows or changes what is another user's
   const { tools: all } = await (await request("/api/tools", ana)).json();
   // A workflow's tool has no examples.
   const tools = all.filter(({ server }) => !server).map((tool) => ({ ...tool, examples: tool.examples ?? [{}] }));
+  expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(["memory_list", "audit_query", "secret_set"]));
   const [first, second] = [await connectTo(url, ana), await connectTo(url, ben)];
 
   // Destructive tools go first, so that what the others make is still there afterwards.
@@ -56,7 +64,12 @@ test("no tool, resource, prompt or event shows or changes what is another user's
   for (const { name, examples } of tools.toSorted(
     (a, b) => +!a.annotations.destructiveHint - +!b.annotations.destructiveHint,
   ))
-    for (const example of examples) made.push(await first.call(name, marked(example) as object));
+    for (const example of examples) made.push(await data(ana, name, marked(example) as object));
+  made.push(await data(ana, "token_create", { name: MARK }));
+  made.push(await data(ana, "secret_set", { name: MARK, value: "example-9d1c7e42a6" }));
+  const { approval } = (await data(ana, "own__grow", { name: MARK })).error;
+  await data(ana, "approval_answer", { id: approval, decision: "always" });
+  made.push(await data(ana, "w__grow", { name: MARK }), await data(ana, "grant_list"));
   await first.call("workflow_save", { name: MARK, description: MARK, steps: [{ tool: "session_list" }] });
   made.push(await first.call(`workflow__${MARK}`));
   expect((await data(ben, `workflow__${MARK}`)).error.type).toBe("not_found");
@@ -68,7 +81,7 @@ test("no tool, resource, prompt or event shows or changes what is another user's
   const kinds = new Map<string, string[]>();
   for (const id of hers) kinds.set(id.split("_")[0], [...(kinds.get(id.split("_")[0]) ?? []), id]);
   const ids = [...kinds].flatMap(([kind, ofKind]) => ofKind.slice(kind === "call" ? -1 : -3));
-  expect([...kinds.keys()]).toEqual(expect.arrayContaining(["mem", "ses", "res", "run", "upl"]));
+  expect([...kinds.keys()]).toEqual(expect.arrayContaining(["mem", "ses", "res", "run", "upl", "tok", "cred", "apr"]));
 
   /** The read-only tools that need nothing but an id, each with that argument. */
   const lookUps = tools.flatMap(({ name, annotations, inputSchema: { properties, required = [] } }) =>
@@ -80,8 +93,11 @@ test("no tool, resource, prompt or event shows or changes what is another user's
     const found: string[] = [];
     for (const [name, argument] of lookUps)
       for (const id of ids) if (!(await data(ana, name, { [argument]: id })).error) found.push(`${name} ${id}`);
+    const own = ["approval_list", "grant_list", "secret_list"].map((name) => data(ana, name));
     return {
       found,
+      own: await Promise.all(own),
+      tokens: (await data(ana, "token_list")).tokens.map(({ id, status }) => [id, status]),
       memories: (await data(ana, "memory_recall", { query: MARK, limit: 50 })).memories.map(({ id }) => id).sort(),
     };
   };
@@ -105,6 +121,8 @@ test("no tool, resource, prompt or event shows or changes what is another user's
   const tryEverything = async () => {
     for (const { name, examples } of tools)
       for (const example of examples) expectNothing(name, await data(ben, name, example));
+    for (const { name, examples } of tools.filter((one) => "user" in one.inputSchema.properties))
+      expectNothing(`${name} as her`, await data(ben, name, { ...examples[0], user: "ana" }));
     for (const path of ["/api/tools", "/openapi.json?tools=*"])
       expectNothing(path, await (await request(path, ben)).json());
     for (const { uri } of (await client.listResources()).resources)

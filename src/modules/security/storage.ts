@@ -43,7 +43,7 @@ function restoreTokens({ host: { db, clock }, acceptsTokens, earlier }: RestoreC
   return noteOn(
     names,
     (list) =>
-      `These tokens were made at another address, and are left out: ${list}. \`spine token create NAME\` makes a new one.`,
+      `These tokens were made at another address, and are left out: ${list}. \`spine token create NAME\` makes a new one for yourself, and \`spine user invite NAME\` a link for a colleague.`,
   );
 }
 

@@ -22,7 +22,7 @@ export function socketSecretOf(request: Request): string | undefined {
 
 export function tokenNeeded(): SpineError {
   return new SpineError("auth", "This request needs a token.", {
-    hint: "Send `Authorization: Bearer TOKEN`. `spine token create NAME`, run where the hub is, makes one.",
+    hint: "Send `Authorization: Bearer TOKEN`. A colleague gets one through the link from `spine user add NAME`, and the hub's owner from `spine token create NAME`.",
   });
 }
 

@@ -43,7 +43,7 @@ export function people(start: Start) {
   test("a change to a group reaches the tokens and connections that exist", async () => {
     const scratch = new Scratch();
     const [a, b] = [await workbench(scratch, "http-modern"), await workbench(scratch, "http-modern")];
-    const hub = await start({ mcpServers: { a: a.entry, b: b.entry }, list: ["*__*"] });
+    const hub = await start({ mcpServers: { a: a.entry, b: b.entry }, list: ["a__*", "b__*"] });
     const { ok, data } = hub;
     await ok("group_set", { name: "support", servers: ["a"] });
     const ana = await join(hub, "ana", ["support"]);

@@ -21,7 +21,7 @@ export function dashboardOpen({ host }: AdminParts): Tool {
       const opened = isLocalClient(caller) && ((await host.machine?.showDashboard(caller, page)) ?? false);
       const otherwise =
         caller.platform === "web"
-          ? "A hub cannot open the user's browser. Ask them to visit its address, and to sign in with a token."
+          ? "A hub cannot open the user's browser. Ask them to visit its address, and to sign in there."
           : "No browser can be opened from here. Ask the user to run `spine ui`.";
       return { opened, page, message: opened ? "It is open in the user's browser." : otherwise };
     },

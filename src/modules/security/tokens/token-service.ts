@@ -42,7 +42,7 @@ export interface MintedToken {
 
 function refused(message: string): SpineError {
   return new SpineError("auth", message, {
-    hint: "The hub's owner gives a colleague a new link with `spine user add NAME` or `spine user invite NAME`, and makes their own token with `spine token create NAME`.",
+    hint: "A colleague asks the hub's owner for a link, from `spine user add NAME` or `spine user invite NAME`. The owner's own token comes from `spine token create NAME`.",
   });
 }
 
@@ -155,6 +155,11 @@ export class TokenService {
     });
   }
 
+  /** Holds a member's token to what their groups have at the moment of each use. */
+  withGroups(token: Token): Token {
+    return token.user === OWNER ? token : { ...token, granted: () => this.ports.groups.granted(token.user) };
+  }
+
   /** Keeps `last_used` roughly right without a write for each request. */
   noteUse({ id, usedAt = 0 }: Token): void {
     const { db, clock, log } = this.services.host;
@@ -169,13 +174,12 @@ export class TokenService {
   #active(token: Token | undefined): Token {
     if (!token) throw refused("This hub does not know the token.");
     const status = statusOf(token, this.services.host.clock.now());
-    const { users, groups } = this.ports;
     if (status === "revoked") {
-      users.requireEnabled(token.user);
+      this.ports.users.requireEnabled(token.user);
       throw refused("The token has been revoked.");
     }
     if (status === "expired") throw refused(`The token expired at ${isoTime(token.expiresAt ?? 0)}.`);
-    return token.user === OWNER ? token : { ...token, granted: () => groups.granted(token.user) };
+    return this.withGroups(token);
   }
 
   #announce(type: string, token: Pick<Token, "id" | "kind" | "name" | "user">, by?: Actor, more?: JsonObject): void {

@@ -93,7 +93,9 @@ export class McpEndpoints {
   resume(state: SocketState, wire: Wire): WireListener {
     const recorder = new SocketSetupRecorder(state, (changed) => wire.remember?.(changed));
     const send = (text: string): void => (recorder.isRepeat(text) ? undefined : wire.send(text));
-    return this.#serve(requesterOf(state), { ...wire, send }, state.opening, (message) => recorder.note(message));
+    return this.#serve(requesterOf(this.#parts.hub, state), { ...wire, send }, state.opening, (message) =>
+      recorder.note(message),
+    );
   }
 
   close(): void {

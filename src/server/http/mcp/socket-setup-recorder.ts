@@ -1,4 +1,5 @@
 import type { RpcMessage } from "../../../core/mcp.ts";
+import type { Hub } from "../../../hub.ts";
 import { tryParseJson } from "../../../lib/json/json.ts";
 import { ClientSetup } from "../../mcp/client-setup.ts";
 import { cancelledBy, isRequest } from "../../mcp/messages.ts";
@@ -22,11 +23,13 @@ export function firstState({ token, request }: Requester): SocketState {
     [...request.headers].filter(([name, value]) => value && KEPT_HEADERS.includes(name)),
   );
   const headers = { "spine-connection": crypto.randomUUID(), ...given };
-  return { token, origin: new URL(request.url).origin, headers, opening: [] };
+  // What a user's groups have is looked up, and cannot be stored.
+  const stored = token && { ...token, granted: undefined };
+  return { token: stored, origin: new URL(request.url).origin, headers, opening: [] };
 }
 
-export function requesterOf({ token, origin, headers }: SocketState): Requester {
-  return { token, request: new Request(origin, { headers }) };
+export function requesterOf({ tokens }: Hub, { token, origin, headers }: SocketState): Requester {
+  return { token: token && tokens.withGroups(token), request: new Request(origin, { headers }) };
 }
 
 /** Follows how a client sets up a socket that may outlast the hub, and hides the replies when that is replayed. */

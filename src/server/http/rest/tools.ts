@@ -98,7 +98,7 @@ export async function takeHookEvent({ hub }: HttpParts, requester: Requester): P
   const own = restCaller(requester);
   if (own.access === "read" || own.tools) {
     throw new SpineError("denied", "Hooks need a token that may call any tool.", {
-      hint: "`spine token create NAME` makes one.",
+      hint: "Make one on the dashboard's Tokens page, with the scope call and no list of tools.",
     });
   }
   const caller: Caller = { ...chatCaller(own, own.chat), access: "admin", person: true };
