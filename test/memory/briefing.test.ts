@@ -26,7 +26,10 @@ test("a new chat is told the last work, whatever small chats came after it, and 
   chat(60)
     .user("Invoices are a cent off when the VAT is rounded. Fix it.")
     .assistant("I ruled out decimal.js, which is too large.")
-    .call("Bash", { command: "npm run lint" }, { ok: false })
+    .call("Bash", { command: "npm run format && npm run lint" }, { ok: false })
+    .call("Bash", { command: "npm test -- vat" }, { ok: false })
+    .call("Bash", { command: "make test" })
+    .call("Bash", { command: "git stash pop" }, { ok: false })
     .call("Edit", { file_path: join(cwd, "src/vat.ts") })
     .call("Bash", { command: "npm run lint 2>&1 | tail -5" })
     .call("Bash", { command: "grep -r round src" }, { ok: false })
@@ -38,7 +41,7 @@ test("a new chat is told the last work, whatever small chats came after it, and 
   for (let index = 0; index < 15; index++)
     chat(30 - index)
       .user(`What is ${index} times nine?`)
-      .assistant("Many.")
+      .assistant("Many. The remaining digits go on a todo list.")
       .save();
   await data("memory_persist", { content: "Prices are kept in cents", kind: "fact" });
 

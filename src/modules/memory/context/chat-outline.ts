@@ -4,16 +4,27 @@ import type { Conversations } from "../conversations/store.ts";
 
 const TURNS_READ = 30;
 const CALLS_READ = 400;
+const RUNS_JUDGED = 6;
 const CHARS_READ = 4000;
 
 const SENTENCE_END = /(?<=[^\d\s][.!?]|\d\d[.!?])\s+|(?<=[。！？])|\n+/;
-const NEXT_STEP =
-  /\bnext(?: steps?| up| task)\b|(?:^|\W\s)\W*next\b(?!\.js)|\bto-?do\b|\bstill (?:needs?|ha(?:ve|s)|to)\b|\bremain(?:s|ing)\b|\bleft to do\b|\bfollow-ups?\b|\btomorrow\b/i;
+const NEXT_STEP = new RegExp(
+  [
+    /\bnext(?: steps?| up| task)\b|(?:^|\W\s)\W*next\b(?!\.js)|\bfollow-ups?\b|\btomorrow\b/,
+    /\bto-?dos?\W*:|^\W*to-?dos?\W*$|\b(?:left|still|remains?) to\b|\bstill (?:needs?|ha(?:ve|s) to)\b/,
+    /\bwhat remains\b|\bremaining(?: (?:work|steps?|tasks?|items?|issues?)\b|\W*:)/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "i",
+);
 const DECIDED = /\b(?:ruled? out|decided|settled on|went with|chose \S+ over|won't use|will not use)\b/i;
 /** Only the person sets a rule. An assistant that says "always run this" may be repeating a page that it read. */
 const RULE = /\b(?:from now on|i prefer|we prefer|remember that)\b|^(?:please |we )?(?:always|never(?! mind))\b/i;
-/** A command that looks for something fails when it finds nothing. */
-const LOOK_UP = /^(?:grep|rg|ls|cat|find|head|tail|which|test|diff|sed -n|\[|git (?:diff|grep|show|log))(?:\s|$)/;
+/** These look for something, or do a thing once. Their failure says nothing of how the work stands. */
+const NO_CHECK = /^(?:grep|rg|ls|cat|find|head|tail|which|test|diff|sed|\[|git|gh|cd|echo|rm|cp|mv|mkdir)(?:\s|$)/;
+/** Such a command runs all of its kind, as "npm test" and "go build ./..." do. */
+const WHOLE_CHECK = /\b(test|build|lint)(?: \.\/\.\.\.)?$/;
 /** Such a prompt only answers or urges on, and names no task. */
 const GO_ON =
   /^\W*(?:y|yes|no|ok(?:ay)?|sure|thanks?|thank you|great|good|perfect|go|continue|proceed|do it|please|commit|lgtm)\b/i;
@@ -38,28 +49,34 @@ function nextStepIn(turn: Turn): { turn: Turn; sentences: string[] } | undefined
   return { turn, sentences: all.slice(start, start + (isHeading ? 5 : 1)) };
 }
 
-/** A command without what only moves to its folder or trims its output, so that two runs of it compare equal. */
-function essenceOf(command: string): string {
-  return command
-    .replace(/^cd \S+ && /, "")
-    .replace(/ (?:2>&1|\| ?(?:head|tail|grep)\b).*/s, "")
-    .trim();
+/** The parts of a command without what only trims their output, so that two runs of one compare equal. */
+function checksIn(command: string): string[] {
+  const parts = command.includes("\n") ? [] : command.split(" && ");
+  return parts
+    .map((part) => part.replace(/ (?:2>|\| ?(?:head|tail|grep)\b).*/, "").trim())
+    .filter((part) => !NO_CHECK.test(part));
 }
 
-/** The commands whose last run failed, latest first. A wider run that passed, such as that of all tests, clears one. */
+function covers(passed: string, failed: string): boolean {
+  const kind = WHOLE_CHECK.exec(passed)?.[1];
+  return `${failed} `.startsWith(`${passed} `) || (kind !== undefined && failed.split(" ").includes(kind));
+}
+
+/**
+ * The commands whose last run failed, latest first. A wider run that passed, such as that of all tests, clears one. So
+ * does going on for long without it, since an agent that has mended a thing seldom repeats the very same command.
+ */
 function stillFailing(calls: ConversationCall[]): string[] {
-  const failing = new Set<string>();
-  for (const { command, ok } of calls) {
-    if (!command || ok === undefined) continue;
-    const ran = essenceOf(command);
-    const parts = [ran, ...ran.split(" && ")];
-    for (const failed of failing) {
-      const isCovered = (part: string): boolean => failed === part || (ok && failed.startsWith(`${part} `));
-      if ((ok ? parts : [ran]).some(isCovered)) failing.delete(failed);
-    }
-    if (!ok && !LOOK_UP.test(ran)) failing.add(ran);
+  const runs = calls
+    .map(({ command = "", ok }) => ({ checks: checksIn(command), ok }))
+    .filter(({ checks, ok }) => checks.length > 0 && ok !== undefined);
+  let failing: string[][] = [];
+  for (const { checks, ok } of runs.slice(-RUNS_JUDGED)) {
+    // Nothing says which part of a command failed, so any that has passed since may be the one.
+    const isCleared = (failed: string): boolean => checks.some((passed) => covers(passed, failed));
+    failing = ok ? failing.filter((parts) => !parts.some(isCleared)) : [checks, ...failing];
   }
-  return [...failing].reverse();
+  return [...new Set(failing.map((parts) => parts.join(" && ")))];
 }
 
 export interface ChatOutline {
