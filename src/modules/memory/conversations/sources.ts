@@ -58,10 +58,10 @@ export function saveSource(db: Database, { file }: PageRequest, source: Source, 
   );
 }
 
-/** Makes the next sync try again the files that could not be read. */
+/** Forgets the files that could not be read, so that those that are still there are tried again. */
 export function retryFailed(db: Database): void {
   if (db.get("SELECT 1 FROM conversation_sources WHERE error NOT NULL"))
-    db.run("UPDATE conversation_sources SET version = '' WHERE error NOT NULL");
+    db.run("DELETE FROM conversation_sources WHERE error NOT NULL");
 }
 
 const RECENT_FILES = 20;
