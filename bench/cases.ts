@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "no
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { BIN, inFlight, percentile, rawClient, scratchHome, timed } from "./harness.ts";
-import { peakMb } from "./processes.ts";
+import { cpuMs, peakMb } from "./processes.ts";
 
 const { folder, env, configure, hubPid, stopHub } = scratchHome();
 const files = join(scratchHome().folder, "files");
@@ -33,10 +33,11 @@ async function median(label: string, runs: number, work: (index: number) => Prom
 async function once(label: string, work: () => Promise<unknown>) {
   const waits: number[] = [];
   let ms: number | undefined;
+  const before = cpuMs(hubPid());
   const done = timed(work).then((took) => (ms = took));
   for (; ms === undefined; await setTimeout(20)) waits.push(await timed(() => client.request("ping")));
   console.log(
-    `${label}: ${((await done) / 1000).toFixed(1)} s; a ping waited ${percentile(waits, 1).toFixed(0)} ms at most`,
+    `${label}: ${((await done) / 1000).toFixed(1)} s (${((cpuMs(hubPid()) - before) / 1000).toFixed(1)} s of processor time); a ping waited ${percentile(waits, 1).toFixed(0)} ms at most`,
   );
 }
 
