@@ -35,6 +35,7 @@ export const layers = new Store<string[]>(history.state?.layers ?? []);
 // The stores change at once, and the history follows in order, because going back takes a moment.
 let lastStep: Promise<unknown> = Promise.resolve();
 let stepsWaiting = 0;
+const LONGEST_BACK_MS = 3000;
 
 function inOrder(step: () => unknown): void {
   stepsWaiting++;
@@ -47,7 +48,11 @@ function inOrder(step: () => unknown): void {
 
 function back(steps: number): Promise<unknown> {
   history.go(-steps);
-  return new Promise((resolve) => addEventListener("popstate", resolve, { once: true }));
+  return new Promise((resolve) => {
+    addEventListener("popstate", resolve, { once: true });
+    // No event comes if the earlier steps have dropped out of the history.
+    setTimeout(resolve, LONGEST_BACK_MS);
+  });
 }
 
 function show(address: string, open: string[], how: "pushState" | "replaceState"): void {

@@ -57,7 +57,7 @@ test("what the pages' buttons do is seen by another process", { timeout: 300_000
   await sees(page, "pinned");
   await press(page, "Restart docs");
   await press(page, "Restart");
-  await sees(page, "docs is running");
+  await sees(page, "docs answers");
   expect((await callFromCli(scratch, "pin_list")).servers).toEqual([]);
 
   await visit(page, "patterns");

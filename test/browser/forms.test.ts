@@ -44,17 +44,17 @@ test("tools are searched as `spine tools` does, the address keeps the place, and
   await expect.poll(() => page.locator("img.picture").evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
 });
 
-test("a tool's arguments outlast an approval and a switch to JSON, and a list has a shape", async () => {
+test("a tool's arguments outlast an approval and a switch to JSON, and its result is a table in local time", async () => {
   const scratch = new Scratch();
   const edit = { type: "object", properties: { line: { type: "integer" }, text: { type: "string" } } };
   const properties = { paths: { type: "array", items: { type: "string" } }, edits: { type: "array", items: edit } };
-  const rows = [1, 2].map((line) => ({ line, new_text: "x" }));
+  const rows = [1, 2].map((line) => ({ line, new_text: "x", at: "2020-01-03T20:00:00Z" }));
   const files = plainServer(scratch, "files", {
     tools: [toolNamed("edit", { inputSchema: { type: "object", properties } })],
     result: { content: [{ type: "text", text: JSON.stringify(rows) }] },
   });
   scratch.configure({ mcpServers: { files }, policy: { "files__*": "ask" } });
-  const { page } = await dashboard(scratch);
+  const { page } = await dashboard(scratch, { timezoneId: "Australia/Sydney" });
   await visit(page, "tools/files__edit");
   await sees(page, 'JSON, such as [{"line":0,"text":"…"}]');
   await page.getByLabel("paths").fill("a.txt\nb c.txt");
@@ -69,6 +69,7 @@ test("a tool's arguments outlast an approval and a switch to JSON, and a list ha
   expect(await page.getByLabel("paths").inputValue()).toBe("a.txt\nb c.txt");
   await press(page, "Run");
   await page.getByRole("columnheader", { name: "New text" }).waitFor();
+  await sees(page, /Jan 4, 2020, 7:00:00/);
 });
 
 test("the config's draft outlasts a visit and a failed read, and a harmful save is refused or asked about", async () => {

@@ -171,6 +171,18 @@ test("a client is connected as `spine install` would, and disconnected to the by
   await sees(page, /Used by (the server own|a server in a client's own file)/);
   await visit(page, "servers/notes");
   await page.getByRole("row", { name: "Cursor Through Spine" }).waitFor();
+  const { client } = await connect(scratch, {
+    server: dataOf(cursor).mcpServers.own,
+    env: dataOf(cursor).mcpServers.own.env,
+  });
+  await client.listTools();
+  await visit(page, "servers");
+  await page.getByRole("link", { name: "own" }).click();
+  await page.getByRole("row", { name: "Cursor Its own entry, wrapped by Spine" }).waitFor();
+  await choose(page, "write", "Deny");
+  await expect.poll(async () => (await client.listTools()).tools.map(({ name }) => name)).toEqual(["read"]);
+  await client.close();
+
   await visit(page, "clients");
   await press(page, "Disconnect Cursor");
   await sees(page, "Unwrap");

@@ -2,7 +2,7 @@
 
 /** They train, call out or work through files. */
 export const LEFT_OUT =
-  /^(neural_train|notion_query|openai_chat|github_|sync_trigger|dashboard_open|login_remove|pin_approve|case_export|evidence_(ingest|verify)|finance_connect|memory_import|server_restart)/;
+  /^(neural_train|notion_query|openai_chat|github_|sync_trigger|dashboard_open|login_remove|pin_approve|case_export|evidence_(ingest|verify)|finance_connect|memory_import|server_(restart|test)|client_)/;
 
 const DISABLED_SERVER = '{"command": "none", "disabled": true}';
 
@@ -115,6 +115,9 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
     ),
     server_add: () => ({ name: unique("docs"), entry: DISABLED_SERVER }),
     server_switch: () => ({ name: "spare", disabled: true }),
+    server_get: () => ({ name: "e" }),
+    server_update: () => ({ name: "spare", changes: { timeoutMs: ++serial } }),
+    server_tool_set: () => ({ name: "e", tool: "echo", action: "allow" }),
     config_replace: async () => ({ text: (await call("config_read")).text }),
     secret_set: () => ({ name: "spare", value: unique("example-4f9c2e71b8") }),
     secret_remove: named("name", made("gone", setSecret)),

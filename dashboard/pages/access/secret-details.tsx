@@ -112,7 +112,7 @@ export function SecretDetails({ secret, onStored, onErased }: DetailsProps): VNo
       {warning && <p class="callout warn">{warning}</p>}
       <Facts
         of={[
-          ["In the config", <code key="reference">{`\${secret:${name}}`}</code>],
+          ["In the config", <code key="reference">{`\${${me().user === "owner" ? "" : "user-"}secret:${name}}`}</code>],
           ["Used by", links.length > 0 && <span class="row">{links}</span>],
           ["Type", credential_type && words(credential_type)],
           ["Lent to", target],
