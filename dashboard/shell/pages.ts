@@ -16,6 +16,7 @@ import { Patterns } from "../pages/patterns/patterns.tsx";
 import { Servers } from "../pages/servers/servers.tsx";
 import { Sessions } from "../pages/sessions/sessions.tsx";
 import { Tools } from "../pages/tools/tools.tsx";
+import { Users } from "../pages/users/users.tsx";
 import { Workflows } from "../pages/workflows/workflows.tsx";
 import type { Route } from "../state/route.ts";
 
@@ -86,13 +87,20 @@ const ENTRIES: Record<(typeof PAGES)[number], Omit<PageEntry, "name">> = {
     needs: "secret_list",
     icon: "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 0 1 5 0v2",
   },
+  users: {
+    view: Users,
+    group: "Control",
+    needs: "user_list",
+    ownerOnly: true,
+    icon: "M6 3a2.3 2.3 0 1 0 0 4.6A2.3 2.3 0 0 0 6 3M1.8 13.5a4.2 3.8 0 0 1 8.4 0M10.5 3.2a2.3 2.3 0 0 1 0 4.2M12 10a3.8 3.8 0 0 1 2.2 3.5",
+  },
   tokens: {
     view: Tokens,
     group: "Control",
     needs: "token_list",
     icon: "M5 8a3 3 0 1 0 0 6 3 3 0 0 0 0-6M7.2 8.8 13.5 2.5M11 5l2 2",
   },
-  audit: { view: Audit, group: "Control", needs: "chronicle_query", icon: "M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2" },
+  audit: { view: Audit, group: "Control", needs: "audit_query", icon: "M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2" },
   settings: {
     view: Settings,
     group: "Control",

@@ -12,6 +12,7 @@ export const PAGES = [
   "cases",
   "approvals",
   "secrets",
+  "users",
   "tokens",
   "audit",
   "settings",

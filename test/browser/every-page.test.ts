@@ -14,6 +14,7 @@ const DIALOGS = {
   overview: "postgres__query",
   servers: "Add server",
   memory: "Edit",
+  users: "Add user",
   tokens: "New token",
   secrets: "github-token",
 };
@@ -80,6 +81,7 @@ test("what the pages' buttons do is seen by another process", { timeout: 300_000
 
   await visit(page, "tokens");
   await press(page, "New token");
+  await page.getByLabel("Whom is it for?").selectOption("owner");
   await page.getByLabel("Name").fill("laptop");
   await press(page, "Create");
   await sees(page, /^spine_/);

@@ -41,7 +41,7 @@ test("the form refuses a wrong token, and gives a limited one only its pages unt
   await signIn(page, ` ${token} `);
   await sees(page, "ana · read");
   const pages = await page.getByRole("navigation").getByRole("link").allTextContents();
-  expect(pages).toEqual(["Overview", "Sessions", "Servers", "Tools", "Workflows", "Memory", "Cases", "Audit"]);
+  expect(pages).toEqual(["Overview", "Sessions", "Servers", "Tools", "Workflows", "Memory", "Cases"]);
   for (const name of pages) {
     await visit(page, name.toLowerCase());
     expect(await page.getByRole("alert").allTextContents(), name).toEqual([]);
