@@ -93,9 +93,22 @@ const withoutTaskWork = {
   },
 };
 
+/** In a bundle of one file every import of Node's runs at the start, but a `require` runs only with the code that needs it. */
+const lateBuiltIns = {
+  name: "late-built-ins",
+  resolveId: {
+    filter: { id: /^node:(child_process|module|timers\/promises|vm)$/ },
+    handler: (id, importer) => (importer.startsWith("\0") ? null : `\0late-${id}.cjs`),
+  },
+  load: {
+    filter: { id: /^\0late-/ },
+    handler: (id) => `module.exports = require("${id.slice("\0late-".length, -".cjs".length)}");`,
+  },
+};
+
 export const BUNDLES = {
   // One file, so that a forwarder that has started needs nothing that an upgrade may replace.
-  bin: bundle({ spine: at("src/cli/bin.ts") }, "dist", { codeSplitting: false }),
+  bin: { ...bundle({ spine: at("src/cli/bin.ts") }, "dist", { codeSplitting: false }), plugins: [lateBuiltIns] },
   program: {
     ...bundle({ main: at("src/cli/main.ts") }, "dist/chunks", { codeSplitting: { groups } }),
     plugins: [withoutTaskWork, precomputed],

@@ -6,7 +6,9 @@ import { addApprovalCommands } from "./approvals/commands.ts";
 import { addArchiveCommands } from "./archive/commands.ts";
 import type { CallFlags } from "./call.ts";
 import { addChatCommands } from "./chats/commands.ts";
+import { groupCommands } from "./help.ts";
 import { addHubCommands } from "./hub/commands.ts";
+import { addMemoryCommands } from "./memory/commands.ts";
 import { addNetworkCommands } from "./network/commands.ts";
 import { addSecretCommands } from "./secrets/commands.ts";
 import { addServiceCommands } from "./service/commands.ts";
@@ -70,7 +72,7 @@ function addToolCommands(program: Command): void {
 /** Each command imports its own code when it runs, so that no command pays for another. */
 export function createProgram(): Command {
   const program = new Command("spine")
-    .description("One MCP server between your AI clients and everything they use.")
+    .description("Memory across your AI chats, and one hub for the servers and keys that they use.")
     .version(VERSION)
     .enablePositionalOptions()
     .showHelpAfterError("(--help shows the usage)")
@@ -98,6 +100,8 @@ export function createProgram(): Command {
   addUiCommand(program);
   addHubCommands(program);
   addDemoCommand(program);
+  addMemoryCommands(program);
+  groupCommands(program);
   return program;
 }
 

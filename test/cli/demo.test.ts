@@ -12,9 +12,9 @@ test("the demo does the main job, and leaves nothing behind", async () => {
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   expect(stdout).toContain("Emma: 4 in stock");
   expect(stdout).toMatch(/2024-04-10 +Received 650.00 USD.*"03\/04\/2024".*the 4 originals/s);
-  expect(stdout).toMatch(/Killed process \d+.*\n.*13 copies.* at attempt 2/);
-  expect(stdout).toMatch(/in session (\w+)\..*Resumed \1/s);
-  expect(new Set(stdout.match(/spine mcp as process \d+/g)).size).toBeGreaterThan(1);
+  expect(stdout).toMatch(/Killed process \d+.*\n.*13 copies/);
+  expect(stdout).toMatch(/spine hook SessionStart.*refund the 12 gift orders.*memory_recall.*Elasticsearch/s);
+  expect(stdout).toMatch(/Killed Spine.*now completed/s);
   expect([...readdirSync(TMPDIR), ...readdirSync(scratch.userHome)]).toEqual([]);
   expect(existsSync(scratch.home)).toBe(false);
 });

@@ -150,7 +150,7 @@ test(
 
     expect(await run(["secret", "list"])).toMatchObject({ code: 1, stderr: expect.stringContaining("--scope admin") });
     expect(await ok(["doctor"])).toMatch(/warn +token +"client"/);
-    for (const args of [["install", "--yes"], ["import"], ["backup"], ["secret", "rotate-key"]])
+    for (const args of [["install", "--yes"], ["import"], ["backup", "list"], ["secret", "rotate-key"]])
       expect(await run(args)).toMatchObject({ code: 1, stderr: expect.stringContaining("SPINE_URL names another") });
     await hub.stop();
     expect(await run(["hook", "SessionStart"], { input: "{}" })).toMatchObject({ code: 0, stdout: "" });

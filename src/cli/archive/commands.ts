@@ -1,33 +1,40 @@
 import type { Command } from "commander";
-import type { MemoryExportFlags } from "../export-memories.ts";
+import { requireLocal } from "../remote-mode.ts";
 import type { ExportFlags } from "./export.ts";
 import type { RestoreFlags } from "./restore.ts";
 
-export function addArchiveCommands(program: Command): void {
-  program
-    .command("export")
-    .description("write the whole hub to one file, as a backup or to move it")
-    .argument("<file>")
+function addBackupCommands(program: Command): void {
+  const backup = program
+    .command("backup")
+    .alias("export")
+    .description("write the whole hub to one file, to keep or to move it")
+    .argument("[file]", "default: a file named after the time, in your home folder")
     .option("--secrets", "include secrets, and encrypt the file with a passphrase (asked for, or SPINE_PASSPHRASE)")
     .option("--force", "overwrite the file if it exists")
     .option("--json", "print the result as JSON")
-    .action(async (file: string, flags: ExportFlags) => (await import("./export.ts")).exportHub(file, flags));
-
-  program
-    .command("memory")
-    .description("look after memories")
-    .command("export")
-    .description("write the memories of one scope as Markdown, which memory_import reads back")
-    .argument("<file>")
-    .option("--scope <name>", "default: this folder's project, else global")
-    .option("--force", "overwrite the file if it exists")
-    .action(async (file: string, flags: MemoryExportFlags) =>
-      (await import("../export-memories.ts")).exportMemories(file, flags),
+    .hook("preSubcommand", (_, command) => requireLocal(`\`spine backup ${command.name()}\``))
+    .action(async (file: string | undefined, flags: ExportFlags) =>
+      (await import("./export.ts")).exportHub(file, flags),
     );
+  backup
+    .command("list")
+    .description("list Spine's own copies: of its database each day, and of a client's file before each change")
+    .action(async () => (await import("../setup/plan/backups.ts")).listBackups());
+  backup
+    .command("copy")
+    .description("write one of those to a new file, decrypted")
+    .argument("<backup>")
+    .argument("<file>")
+    .action(async (source: string, file: string) =>
+      (await import("../setup/plan/backups.ts")).copyBackup(source, file),
+    );
+}
 
+export function addArchiveCommands(program: Command): void {
+  addBackupCommands(program);
   program
     .command("restore")
-    .description("put an exported hub, or a daily backup, in place of this one")
+    .description("put a backup in place of this hub")
     .argument("<file>")
     .option("--replace", "go ahead although this hub holds data, which is then lost")
     .option(
@@ -40,13 +47,14 @@ export function addArchiveCommands(program: Command): void {
 
   program
     .command("repair")
+    .summary("mend a damaged database")
     .description("save every readable row of a damaged database, and take the others from the daily backup")
     .option("--json", "print the result as JSON")
     .action(async (flags: { json?: boolean }) => (await import("./repair.ts")).repairHome(flags));
 
   program
     .command("project")
-    .description("look after projects")
+    .description("follow a project to a new folder")
     .command("move")
     .description("give a folder the memories, sessions and settings of a project that Spine did not see move there")
     .argument("<old>", "the project, as `spine doctor` names it")

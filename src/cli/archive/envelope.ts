@@ -77,7 +77,7 @@ export async function* seal(content: AsyncIterable<Uint8Array>, passphrase?: str
 async function readHeader(reader: ByteReader): Promise<Buffer> {
   const header = await reader.upTo(HEADER_BYTES);
   if (!header.subarray(0, MAGIC.length).equals(MAGIC)) {
-    throw new SpineError("validation", "This file is not a Spine archive.", { hint: "`spine export FILE` makes one." });
+    throw new SpineError("validation", "This file is not a Spine archive.", { hint: "`spine backup FILE` makes one." });
   }
   if (header.length < HEADER_BYTES) throw damaged("is cut short");
   const format = header.readUInt8(MAGIC.length);

@@ -1,5 +1,7 @@
 import { rmSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { messageOf, SpineError } from "../../core/errors.ts";
 import { MB } from "../../core/limits.ts";
 import { renameSync } from "../../hosts/node/files/files.ts";
@@ -50,9 +52,17 @@ async function writeWhole(file: string, bytes: AsyncIterable<Uint8Array>, force?
   renameSync(partial, file);
 }
 
-export async function exportHub(given: string, { secrets: asked, force, json }: ExportFlags): Promise<void> {
+function defaultFile(): string {
+  // The working folder may be a repository, from which the archive could be committed.
+  return join(homedir(), `backup-${new Date().toLocaleString("sv").replace(" ", "-").replaceAll(":", "")}.spine`);
+}
+
+export async function exportHub(
+  given: string | undefined,
+  { secrets: asked, force, json }: ExportFlags,
+): Promise<void> {
   if (given === "-") usageError("An archive is written to a file, and not to stdout.");
-  const file = absolutePath(given);
+  const file = given === undefined ? defaultFile() : absolutePath(given);
   requireFree(file, force);
   const passphrase = asked || givenPassphrase() ? await newPassphrase() : undefined;
   const secrets = passphrase !== undefined;

@@ -134,7 +134,7 @@ async function openBackup(file: string): Promise<Opened> {
 /** All that can be wrong with the file or the passphrase shows here, before the hub is so much as opened. */
 async function open(file: string): Promise<Opened> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
-    throw new SpineError("not_found", `There is no file ${file}.`, { hint: "Name one that `spine export FILE` made." });
+    throw new SpineError("not_found", `There is no file ${file}.`, { hint: "Name one that `spine backup FILE` made." });
   if (isBackup(file)) return openBackup(file);
   const { encrypted } = await inspect(read(file));
   const passphrase = encrypted ? await askPassphrase("The archive is encrypted") : undefined;

@@ -1,18 +1,20 @@
 import { messageOf } from "../../core/errors.ts";
 import { print, warn } from "../output.ts";
+import { beforeSpine, briefNewChat, install, recallChat } from "./chat-steps.ts";
 import { DemoHome, type Step } from "./demo-home.ts";
-import {
-  buildCase,
-  connect,
-  finishWorkflow,
-  resumeAndRecall,
-  saveDecision,
-  searchAndCall,
-  surviveCrash,
-} from "./steps.ts";
+import { buildCase, finishWorkflow, searchAndCall, surviveCrash } from "./steps.ts";
 
 /** Each step starts from what those before it left. */
-const STEPS: Step[] = [connect, searchAndCall, surviveCrash, saveDecision, resumeAndRecall, finishWorkflow, buildCase];
+const STEPS: Step[] = [
+  beforeSpine,
+  install,
+  briefNewChat,
+  recallChat,
+  surviveCrash,
+  searchAndCall,
+  finishWorkflow,
+  buildCase,
+];
 
 /** Returns the exit code. */
 export async function runDemo(): Promise<number> {

@@ -8,6 +8,7 @@ import { clientChecks } from "./clients.ts";
 import { conversationsCheck } from "./conversations.ts";
 import { configCheck, databaseCheck, homeCheck, nodeCheck, projectsCheck } from "./home.ts";
 import { serversCheck } from "./servers.ts";
+import { serviceCheck } from "./service.ts";
 import { plainKeysCheck, vaultCheck } from "./vault.ts";
 
 const CHECKS: Check[] = [
@@ -15,6 +16,7 @@ const CHECKS: Check[] = [
   homeCheck,
   configCheck,
   databaseCheck,
+  serviceCheck,
   projectsCheck,
   conversationsCheck,
   vaultCheck,

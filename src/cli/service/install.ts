@@ -152,6 +152,11 @@ function argumentsFor({ serve, port, host }: ServiceFlags): string[] {
 
 const isInstalled = ({ files }: Supervisor): boolean => Object.keys(files).some((path) => existsSync(path));
 
+export function installedService(home: Home): Supervisor | undefined {
+  const supervisor = supervisorOf(home);
+  return isInstalled(supervisor) ? supervisor : undefined;
+}
+
 async function remove(supervisor: Supervisor): Promise<void> {
   await supervisor.remove();
   deleteFiles(supervisor);
@@ -198,8 +203,8 @@ export async function installService(flags: ServiceFlags): Promise<void> {
 export async function uninstallService(): Promise<void> {
   requireLocal("`spine service`");
   const home = locateHome();
-  const supervisor = supervisorOf(home);
-  if (!isInstalled(supervisor)) return print(`${home.folder} has no service.`);
+  const supervisor = installedService(home);
+  if (!supervisor) return print(`${home.folder} has no service.`);
   await remove(supervisor);
   print(`Removed ${supervisor.title}.`);
 }

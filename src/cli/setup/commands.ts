@@ -91,20 +91,6 @@ function addServerCommands(program: Command): void {
     );
 }
 
-function addBackupCommands(program: Command): void {
-  const backup = local(program.command("backup")).description("get back a client's file as it was before a change");
-  backup
-    .command("list", { isDefault: true })
-    .description("list the backups")
-    .action(async () => (await import("./plan/backups.ts")).listBackups());
-  backup
-    .command("copy")
-    .description("write a backup to a new file, decrypted")
-    .argument("<backup>")
-    .argument("<file>")
-    .action(async (source: string, file: string) => (await import("./plan/backups.ts")).copyBackup(source, file));
-}
-
 function addConfigCommands(program: Command): void {
   const config = program.command("config").description("show or replace the config, a remote hub's too");
   config
@@ -126,7 +112,6 @@ export function addSetupCommands(program: Command): void {
   addClientCommands(program);
   addServerCommands(program);
   addConfigCommands(program);
-  addBackupCommands(program);
   program
     .command("doctor")
     .description("check the whole set-up, and say what to do about each fault")

@@ -19,7 +19,9 @@ export function commandsForPeople(parent: Command, prefix = ""): string[] {
   return parent.commands.flatMap((command) => {
     const name = prefix + command.name();
     if (OPEN_COMMANDS.includes(name)) return [];
-    return OPEN_COMMANDS.some((open) => open.startsWith(`${name} `)) ? commandsForPeople(command, `${name} `) : [name];
+    return OPEN_COMMANDS.some((open) => open.startsWith(`${name} `))
+      ? commandsForPeople(command, `${name} `)
+      : [name, ...command.aliases().map((alias) => prefix + alias)];
   });
 }
 

@@ -9,6 +9,7 @@ import { CLIENTS, clientNamed, listsOf, pathOf, serversIn } from "../../clients/
 import { isTracked } from "../../clients/paths.ts";
 import { spineEntryOf, wrapsServer } from "../../clients/spine-entry.ts";
 import { stopHub } from "../../hub/control.ts";
+import { installedService } from "../../service/install.ts";
 import { apply, type ChangeFlags, readableClients } from "../plan/apply.ts";
 import { earlierVersions } from "../plan/backups.ts";
 import type { AddedRules } from "../plan/records.ts";
@@ -162,7 +163,11 @@ export async function uninstall(name: string | undefined, flags: ChangeFlags, pr
     plan.unwrapped = [...new Set(plan.unwrapped)].filter((server) => !inUse.includes(server));
     for (const server of plan.unwrapped) ifReadable(() => withdrawRules(plan, server));
   };
-  await apply(fill, flags, `Restart the client. Spine's sessions, memories and vault stay in ${locateHome().folder}.`);
+  const home = locateHome();
+  const service = name === undefined && installedService(home);
+  // A service may have other users than this machine's clients.
+  const stays = service ? ` So does ${service.title}, which \`spine service uninstall\` removes.` : "";
+  await apply(fill, flags, `Restart the client. Spine's sessions, memories and vault stay in ${home.folder}.${stays}`);
   // On Windows a running hub would keep npm from removing the program.
   if (name === undefined && !flags.dryRun) await stopHub({ ifUnused: true });
 }

@@ -92,6 +92,6 @@ export function requireEmpty({ host: { db, config }, storage }: ArchiveParts): v
   const named = (main.length > 0 ? main : held).slice(0, 5);
   const some = named.join(", ") + (held.length > named.length ? " and more" : "");
   throw new SpineError("conflict", `This hub holds data (${some}), which a restore would replace.`, {
-    hint: "Keep it with `spine export FILE` if you may want it, then restore with --replace.",
+    hint: "Keep it with `spine backup FILE` if you may want it, then restore with --replace.",
   });
 }

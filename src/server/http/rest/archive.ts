@@ -94,7 +94,7 @@ async function sendArchive({ hub, open }: HttpParts, requester: Requester): Prom
   return new Response(body, { headers: { "Content-Type": "application/octet-stream", "Cache-Control": "no-store" } });
 }
 
-/** `/api/export` and `/api/restores`, for `spine export` and `spine restore`. */
+/** `/api/export` and `/api/restores`, for `spine backup` and `spine restore`. */
 export class ArchiveEndpoints {
   #upload: ArchiveUpload | undefined;
 

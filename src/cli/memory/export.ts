@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { SpineError } from "../core/errors.ts";
-import { writeAtomically } from "../hosts/node/files/files.ts";
-import type { JsonObject } from "../lib/json/json.ts";
-import { withHubClient } from "./hub-client/connect.ts";
-import { print } from "./output.ts";
+import { SpineError } from "../../core/errors.ts";
+import { writeAtomically } from "../../hosts/node/files/files.ts";
+import type { JsonObject } from "../../lib/json/json.ts";
+import { withHubClient } from "../hub-client/connect.ts";
+import { print } from "../output.ts";
 
 export interface MemoryExportFlags {
   scope?: string;
