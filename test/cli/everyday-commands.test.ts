@@ -22,7 +22,9 @@ test("remember and recall need no flags, and keep to the project", async () => {
   const [id] = /mem_\w+/.exec(saved) as string[];
   expect(await run("recall", "staging", "database")).toMatch(new RegExp(`^Staging runs Postgres 15\\.\n.*note, ${id}`));
   expect(await run("recall", "courier")).toMatch(/Which courier takes the parcels\?\n.*you in claude-code, turn_/);
-  expect((await spine(scratch, ["recall", "staging"])).stdout).toBe("Nothing matches that.\n");
+  expect((await spine(scratch, ["recall", "staging"], { cwd: scratch.repository("blog") })).stdout).toBe(
+    "Nothing matches that.\n",
+  );
 
   await run("remember", "--replaces", id, "Staging runs Postgres 16.");
   expect(await run("recall", "staging")).not.toContain("15.");

@@ -41,6 +41,7 @@ function machine(platform: string) {
   return {
     scratch,
     home,
+    spine: (...args: string[]) => spine(scratch, args, { env }),
     service: (args: string[], more = {}) => spine(scratch, ["service", ...args], { env: { ...env, ...more } }),
     calls: () => readFileSync(join(tools, "calls"), "utf8").trim().split("\n"),
     files: () => readdirSync(folder).map((name) => join(folder, name)),
@@ -110,6 +111,14 @@ test("each home has a service of its own", async () => {
   expect(files()).toHaveLength(2);
   await service(["uninstall"]);
   expect(files()).toEqual([expect.stringMatching(/\/spine\.service$/)]);
+});
+
+test("doctor warns of a service that is not running, and uninstall says that it stays", async () => {
+  const { service, spine } = machine("linux");
+  expect((await spine("doctor")).stdout).not.toContain("service");
+  await service(["install"]);
+  expect((await spine("doctor")).stdout).toMatch(/warn +service .*not running\.\s+Its log: journalctl/);
+  expect((await spine("uninstall", "--yes")).stderr).toContain("`spine service uninstall`");
 });
 
 test("a launchd agent replaces the one that is loaded, and starts the hub on its home", async () => {

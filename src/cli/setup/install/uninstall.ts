@@ -9,6 +9,7 @@ import { CLIENTS, clientNamed, listsOf, pathOf, serversIn } from "../../clients/
 import { isTracked } from "../../clients/paths.ts";
 import { spineEntryOf, wrapsServer } from "../../clients/spine-entry.ts";
 import { stopHub } from "../../hub/control.ts";
+import { warn } from "../../output.ts";
 import { installedService } from "../../service/install.ts";
 import { apply, type ChangeFlags, readableClients } from "../plan/apply.ts";
 import { earlierVersions } from "../plan/backups.ts";
@@ -164,10 +165,10 @@ export async function uninstall(name: string | undefined, flags: ChangeFlags, pr
     for (const server of plan.unwrapped) ifReadable(() => withdrawRules(plan, server));
   };
   const home = locateHome();
-  const service = name === undefined && installedService(home);
+  await apply(fill, flags, `Restart the client. Spine's sessions, memories and vault stay in ${home.folder}.`);
   // A service may have other users than this machine's clients.
-  const stays = service ? ` So does ${service.title}, which \`spine service uninstall\` removes.` : "";
-  await apply(fill, flags, `Restart the client. Spine's sessions, memories and vault stay in ${home.folder}.${stays}`);
+  const service = name === undefined && installedService(home);
+  if (service) warn(`The hub is still installed as ${service.title}. \`spine service uninstall\` removes that.`);
   // On Windows a running hub would keep npm from removing the program.
   if (name === undefined && !flags.dryRun) await stopHub({ ifUnused: true });
 }
