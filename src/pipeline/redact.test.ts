@@ -83,6 +83,15 @@ test("whichever characters are escaped, only the secret goes", () => {
   );
 });
 
+test("a secret is found wherever it falls among the parts of a long text", () => {
+  const redactor = knowing(SECRET);
+  const written = encodeURIComponent(encodeURIComponent(SECRET));
+  for (let before = 250_000 - written.length - 1; before <= 250_001; before += 7) {
+    const clean = redactor.known(`${" ".repeat(before)}${written} ${".".repeat(300_000)}`);
+    expect([clean.indexOf("[redacted] ."), clean.length]).toEqual([before, before + 300_011]);
+  }
+});
+
 test("an ordinary word in a secret, such as a password that is also the user, is not blanked", () => {
   expect(knowing("postgres://orders:orders@localhost/shop").known("FROM orders")).toBe("FROM orders");
   expect(knowing("postgres://app:orders@localhost/shop").known("pw orders")).toBe("pw [redacted]");

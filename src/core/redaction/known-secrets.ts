@@ -68,7 +68,7 @@ export class KnownSecrets {
   }
 
   find(text: string, origin: Origin): Span[] {
-    return findInViews(text, (seen) =>
+    return findInViews(text, this.#forms.longest, (seen) =>
       this.#forms.find(seen, (secrets, start, end) =>
         secrets.some(
           (secret) =>

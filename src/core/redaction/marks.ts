@@ -79,6 +79,6 @@ export class RedactionMarks {
     const forms = this.#forms ?? new MultiStringMatcher<true>();
     if (!this.#forms) for (const form of formsOf(this.mark)) forms.add(form, true);
     this.#forms = forms;
-    return findInViews(text, (seen) => forms.find(seen, ANY)).length > 0;
+    return findInViews(text, forms.longest, (seen) => forms.find(seen, ANY)).length > 0;
   }
 }

@@ -55,10 +55,30 @@ const WRAPPED = /[\n\\](?<=[A-Za-z\d+/]{60}\r?[\n\\])/;
 // As in a URL that is the parameter of another.
 const ESCAPED_TIMES = 2;
 
-/** What `find` finds in the text as it is, without its line breaks, and with its escapes undone. */
-export function findInViews(text: string, find: (seen: string) => Span[], escapes = ESCAPED_TIMES): Span[] {
+function findInPart(text: string, find: (seen: string) => Span[], escapes = ESCAPED_TIMES): Span[] {
   let spans = find(text);
   if (text.length > 60 && WRAPPED.test(text)) spans = spans.concat(findThrough(UNWRAPPED, text, find));
   if (escapes === 0) return spans;
-  return spans.concat(findThrough(UNESCAPED, text, (seen) => findInViews(seen, find, escapes - 1)));
+  return spans.concat(findThrough(UNESCAPED, text, (seen) => findInPart(seen, find, escapes - 1)));
+}
+
+const PART_CHARS = 250_000;
+/** A character that is escaped twice over takes fewer than this many. */
+const ESCAPED_CHARS = 100;
+
+/**
+ * What `find` finds in the text as it is, without its line breaks, and with its escapes undone. `longest` is the most
+ * that it can match. A long text is read in parts that overlap, since each view is a copy of what it reads.
+ */
+export function findInViews(text: string, longest: number, find: (seen: string) => Span[]): Span[] {
+  const margin = longest * ESCAPED_CHARS;
+  const size = Math.max(PART_CHARS, 10 * margin);
+  if (text.length <= size) return findInPart(text, find);
+  const spans: Span[] = [];
+  for (let own = 0; own < text.length; own += size) {
+    const from = Math.max(0, own - margin);
+    for (const [start, end] of findInPart(text.slice(from, own + size + margin), find))
+      if (from + start >= own && from + start < own + size) spans.push([from + start, from + end]);
+  }
+  return spans;
 }

@@ -63,13 +63,12 @@ export class LongResults {
     const row = db.get<{ chars: number }>(sql, handle.id, user, clock.now() - KEPT_FOR) ?? notFound();
     const slice = (start: number, end: number): string => {
       const first = Math.floor(start / PIECE_CHARS);
-      const pieces = db.all<{ piece: number; utf16: Uint8Array }>(
-        "SELECT piece, utf16 FROM long_result_pieces WHERE handle = ? AND piece >= ? AND piece < ? ORDER BY piece",
+      const pieces = db.all<{ piece: number; bytes: Uint8Array }>(
+        "SELECT piece, utf16 AS bytes FROM long_result_pieces WHERE handle = ? AND piece >= ? AND piece < ? ORDER BY piece",
         ...[handle.id, first, Math.ceil(end / PIECE_CHARS)],
       );
-      const lengthOf = (piece: number): number => 2 * Math.min(PIECE_CHARS, row.chars - piece * PIECE_CHARS);
-      const plain = pieces.map(({ piece, utf16 }) => handle.decrypt(piece, utf16, lengthOf(piece)) ?? notFound());
-      const text = Buffer.concat(plain).toString("utf16le");
+      const charsOf = (piece: number): number => Math.min(PIECE_CHARS, row.chars - piece * PIECE_CHARS);
+      const text = pieces.map(({ piece, bytes }) => handle.decrypt(piece, bytes, charsOf(piece)) ?? notFound()).join("");
       return text.slice(start - first * PIECE_CHARS, end - first * PIECE_CHARS);
     };
     return { length: row.chars, slice };
@@ -115,8 +114,8 @@ export class LongResults {
         // It was dropped between two commits, and further pieces would have no owner.
         else if (!db.get("SELECT 1 FROM long_results WHERE handle = ?", handle.id)) return;
         for (let piece = first; piece < Math.min(pieces, first + PIECES_PER_COMMIT); piece++) {
-          const bytes = Buffer.from(text.slice(piece * PIECE_CHARS, (piece + 1) * PIECE_CHARS), "utf16le");
-          db.run("INSERT INTO long_result_pieces VALUES (?, ?, ?)", handle.id, piece, handle.encrypt(piece, bytes));
+          const bytes = handle.encrypt(piece, text.slice(piece * PIECE_CHARS, (piece + 1) * PIECE_CHARS));
+          db.run("INSERT INTO long_result_pieces VALUES (?, ?, ?)", handle.id, piece, bytes);
         }
       });
     }
@@ -151,6 +150,15 @@ const KEY_BYTES = 12;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
+/** UTF-8 where that is shorter and exact, and otherwise UTF-16. A piece's length then tells which it is. */
+function encode(text: string): Uint8Array {
+  const shorter = Buffer.byteLength(text) + TAG_BYTES < 2 * text.length && text.isWellFormed();
+  return Buffer.from(text, shorter ? "utf8" : "utf16le");
+}
+
+const decode = (bytes: Uint8Array, chars: number): string =>
+  Buffer.from(bytes).toString(bytes.length === 2 * chars ? "utf16le" : "utf8");
+
 /**
  * Names a long result: the id of its row, and then the key to its text, which only the caller keeps. The text must come
  * back exactly, so it cannot be filtered, and it may hold keys that Spine does not know of.
@@ -170,18 +178,18 @@ export class ResultHandle {
     return new ResultHandle(`${newId("res", now)}_${randomBytes(KEY_BYTES).toString("hex")}`);
   }
 
-  encrypt(piece: number, bytes: Uint8Array): Uint8Array {
+  encrypt(piece: number, text: string): Uint8Array {
     const cipher = createCipheriv(CIPHER, this.#key as Uint8Array, nonceOf(piece));
-    return Buffer.concat([cipher.update(bytes), cipher.final(), cipher.getAuthTag()]);
+    return Buffer.concat([cipher.update(encode(text)), cipher.final(), cipher.getAuthTag()]);
   }
 
-  /** Absent when the key is not the one that the piece of so many bytes was stored with. */
-  decrypt(piece: number, bytes: Uint8Array, length: number): Uint8Array | undefined {
-    if (!this.#key) return bytes.length === length ? bytes : undefined;
+  /** Absent when the key is not the one that the piece of so many characters was stored with. */
+  decrypt(piece: number, bytes: Uint8Array, chars: number): string | undefined {
+    if (!this.#key) return bytes.length === 2 * chars ? decode(bytes, chars) : undefined;
     try {
       const decipher = createDecipheriv(CIPHER, this.#key, nonceOf(piece), { authTagLength: TAG_BYTES });
       decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-      return Buffer.concat([decipher.update(bytes.subarray(0, -TAG_BYTES)), decipher.final()]);
+      return decode(Buffer.concat([decipher.update(bytes.subarray(0, -TAG_BYTES)), decipher.final()]), chars);
     } catch {
       return undefined;
     }
