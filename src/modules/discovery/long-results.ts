@@ -68,7 +68,9 @@ export class LongResults {
         ...[handle.id, first, Math.ceil(end / PIECE_CHARS)],
       );
       const charsOf = (piece: number): number => Math.min(PIECE_CHARS, row.chars - piece * PIECE_CHARS);
-      const text = pieces.map(({ piece, bytes }) => handle.decrypt(piece, bytes, charsOf(piece)) ?? notFound()).join("");
+      const text = pieces
+        .map(({ piece, bytes }) => handle.decrypt(piece, bytes, charsOf(piece)) ?? notFound())
+        .join("");
       return text.slice(start - first * PIECE_CHARS, end - first * PIECE_CHARS);
     };
     return { length: row.chars, slice };
