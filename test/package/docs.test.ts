@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { ROOT } from "../support/scratch.ts";
 
 const PAGES = [".", "docs", "examples"].flatMap((folder) =>
-  readdirSync(join(ROOT, folder))
+  readdirSync(join(ROOT, folder), { recursive: folder === "docs", encoding: "utf8" })
     .filter((name) => name.endsWith(".md"))
     .map((name) => join(folder, name)),
 );

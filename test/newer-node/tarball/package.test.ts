@@ -1,35 +1,21 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
-import { BIN } from "../support/cli.ts";
-import { connect } from "../support/clients.ts";
-import { everything } from "../support/reference-servers.ts";
-import { scannedPdf } from "../support/scans.ts";
-import { ROOT, Scratch } from "../support/scratch.ts";
-import { NODE_24 } from "./support/newer-node.ts";
+import { expect, inject, test } from "vitest";
+import { BIN } from "../../support/cli.ts";
+import { connect } from "../../support/clients.ts";
+import { everything } from "../../support/reference-servers.ts";
+import { scannedPdf } from "../../support/scans.ts";
+import { Scratch } from "../../support/scratch.ts";
+import { NODE_24 } from "../support/newer-node.ts";
 
 const run = promisify(execFile);
 
 test("the packed tarball, installed elsewhere on Node 24, does the main job", { timeout: 600_000 }, async () => {
   const scratch = new Scratch({ mcpServers: { everything } });
-  const app = scratch.mkdir("my app");
-  const PATH = [dirname(NODE_24), process.env.PATH].join(delimiter);
-  // Other tests are running the built program, so it must not be built again.
-  const { files, ...manifest } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
-  const source = scratch.mkdir("source");
-  for (const name of [...files, "LICENSE"].filter((name) => existsSync(join(ROOT, name))))
-    cpSync(join(ROOT, name), join(source, name), { recursive: true });
-  writeFileSync(join(source, "package.json"), JSON.stringify({ ...manifest, files, scripts: {} }));
-  const packed = await run("npm", ["pack", "--json", "--pack-destination", app], { cwd: source });
-  writeFileSync(join(app, "package.json"), "{}");
-  await run("npm", ["install", "--no-audit", "--no-fund", `./${JSON.parse(packed.stdout)[0].filename}`], {
-    cwd: app,
-    env: { ...process.env, PATH },
-  });
-
-  const command = join(app, "node_modules/.bin/spine");
+  const { prefix, PATH } = inject("installed");
+  const command = join(prefix, "bin/spine");
   const { data, call } = await connect(scratch, { server: { command, args: ["mcp"] }, env: { PATH } });
   const [{ name }] = (await data("tool_search", { query: "add two numbers" })).tools;
   expect(JSON.stringify(await call("tool_call", { name, arguments: { a: 19, b: 23 } }))).toContain("is 42");
@@ -38,7 +24,7 @@ test("the packed tarball, installed elsewhere on Node 24, does the main job", { 
   const scan = { filename: "scan.pdf", content: Buffer.from(await scannedPdf(["The roof leaks."])).toString("base64") };
   expect((await data("evidence_ingest", { case_id, ...scan })).items).toMatchObject([{ ocr: true }]);
 
-  const demo = await run(command, ["demo"], { cwd: app, env: { ...scratch.env, PATH } });
+  const demo = await run(command, ["demo"], { cwd: scratch.folder, env: { ...scratch.env, PATH } });
   expect(demo.stdout).toMatch(/All \d+ steps passed/);
 
   // As cron would run it. npm has picked a SQLite module that Node 20 cannot load.
@@ -48,7 +34,7 @@ test("the packed tarball, installed elsewhere on Node 24, does the main job", { 
   if (Number(process.versions.napi) >= 10) expect(older.code).toBeUndefined();
   else expect(older).toMatchObject({ code: 1, stderr: expect.stringMatching(/Node \d.* installed for Node 22\.14/) });
 
-  const installed = join(app, "node_modules/spine-hub");
+  const installed = join(prefix, "lib/node_modules/spine-hub");
   expect(readFileSync(join(installed, "dist/THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(/zod.*Permission is hereby/s);
   expect(existsSync(join(installed, "config.schema.json"))).toBe(true);
 });
