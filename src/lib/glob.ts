@@ -2,9 +2,9 @@ const WHOLE_NAME = 1_000_000;
 
 /** Whether a name fits a pattern in which `*` stands for any run of characters. Nothing else is special. */
 export function matchesGlob(pattern: string, name: string): boolean {
+  if (!pattern.includes("*")) return pattern === name;
   const [first = "", ...middle] = pattern.split("*");
-  const last = middle.pop();
-  if (last === undefined) return pattern === name;
+  const last = middle.pop() ?? "";
   if (!name.startsWith(first)) return false;
   let position = first.length;
   for (const part of middle) {

@@ -6,7 +6,7 @@ import type { ApprovalsFeature, Chronicle, VaultFeature } from "../security/inde
 
 export interface AdminPorts {
   toolRegistry: ToolRegistry;
-  approvals: Pick<ApprovalsFeature, "verdictUnder">;
+  approvals: Pick<ApprovalsFeature, "verdictUnder" | "isAllowed" | "isDenied">;
   chronicle: Chronicle;
   health: HealthFeature;
   servers: ServerControl;

@@ -6,7 +6,7 @@ import { projectKeys } from "../../../core/config/projects.ts";
 import type { Config } from "../../../core/config/schema.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { requireOwner } from "../../../core/oversight.ts";
-import { namesOf, type Tool } from "../../../core/tool/tool.ts";
+import { namesOf, needsPerson, type Tool } from "../../../core/tool/tool.ts";
 import { fitsTool, isSwitchedOn, type ToolName } from "../../../core/tool/tool-patterns.ts";
 import { clip, type JsonObject } from "../../../lib/json/json.ts";
 import { editConfig, requireUsable } from "../config-text.ts";
@@ -31,14 +31,15 @@ export function describeServer(
   requireOwner(person);
   const caller = callerIn(host, person, slot.project);
   const entry = entryIn(host.config.text(), slot);
-  const { config } = host.config.current();
+  const actionOn = (tool: Tool): ServerTool["action"] =>
+    approvals.isDenied(caller, tool) ? "deny" : approvals.isAllowed(caller, tool) ? "allow" : "ask";
   const tools = (entry?.disabled ? [] : servers.tools(slot.name, caller)).map(({ tool, on }) => ({
     name: nameOf(tool).own,
     tool: tool.name,
     description: tool.description,
     annotations: { ...tool.annotations },
     on,
-    action: approvals.verdictUnder(config, caller, tool).action,
+    action: actionOn(tool),
   }));
   return { entry: entry && JSON.stringify(entry, null, 2), version: entry && entryVersion(entry), tools };
 }
@@ -96,6 +97,8 @@ export function setTool(parts: AdminParts, person: Caller, { name, project, tool
   const all = servers.tools(name, caller).map(({ tool }) => tool);
   const tool = all.find((one) => nameOf(one).own === own);
   if (!tool) throw new SpineError("not_found", `Server "${clip(name, 100)}" has no tool "${clip(own, 100)}".`);
+  if (action === "allow" && needsPerson(tool))
+    throw new SpineError("conflict", "Its server says that it may run only with a person's approval.");
   const slot = slotOf(parts, host.config.current().config, caller, nameOf(tool).server ?? name);
   const what: JsonObject = { change: "tool_set", server: slot.name, project: slot.project, tool: own, on, action };
   editConfig(parts, what, (present) => {

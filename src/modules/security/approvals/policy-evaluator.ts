@@ -112,7 +112,12 @@ export class PolicyEvaluator {
 
   #decide(layers: Rules[], caller: Caller, tool: Tool): Verdict {
     const { builtIns, others } = this.#tools;
-    return decide(layers, tool, { builtIns, others: () => others(caller), servers: this.servers });
+    let listed: readonly Tool[] | undefined;
+    const othersOnce = (): readonly Tool[] => {
+      listed ??= others(caller);
+      return listed;
+    };
+    return decide(layers, tool, { builtIns, others: othersOnce, servers: this.servers });
   }
 
   /** A project that was copied or cloned again is not known to be the same, so only what restricts it carries over. */

@@ -84,9 +84,23 @@ function underFormerNames(rules: Rule[], tool: Tool, { servers }: RuleContext): 
   });
 }
 
+/** By the list of other tools, which is replaced whenever one of them changes. */
+const matchedPatterns = new WeakMap<readonly Tool[], Map<string, boolean>>();
+
+function fitsAnyTool(pattern: string, around: RuleContext): boolean {
+  const others = around.others();
+  const known = matchedPatterns.get(others) ?? new Map<string, boolean>();
+  matchedPatterns.set(others, known);
+  const found = known.get(pattern) ?? [...around.builtIns(), ...others].some((one) => fits(pattern, one));
+  known.set(pattern, found);
+  return found;
+}
+
 /** Judges a tool by a restricting rule that matches no tool. If the rule may have meant it, the person is asked. */
 function byUnmatchedRule(unmatchedRule: Rule, rules: Rule[], tool: Tool, around: RuleContext): Verdict {
   const { pattern } = unmatchedRule;
+  // Comparing spellings is slow where many tools have rules of their own. A built-in must not wait for servers' lists.
+  if (tool.upstream && fitsAnyTool(pattern, around)) return ALLOWED;
   const { server, name: own = tool.name, wrapped } = tool.upstream ?? {};
   const named = splitPattern(pattern);
   const elsewhere = named.server !== undefined && named.server !== server && !named.server.includes("*");
@@ -98,8 +112,7 @@ function byUnmatchedRule(unmatchedRule: Rule, rules: Rule[], tool: Tool, around:
     (misspells(named.server ?? "", server) || (!wrapped && !hasOwnRule(rules, server)));
   if (!alike && !lost) return ALLOWED;
   const verdict = resolveConflicts([unmatchedRule], tool);
-  if (verdict === ALLOWED || [...around.builtIns(), ...around.others()].some((one) => fits(pattern, one)))
-    return ALLOWED;
+  if (verdict === ALLOWED || fitsAnyTool(pattern, around)) return ALLOWED;
   if (elsewhere && around.servers.known().includes(named.server ?? "")) return ALLOWED;
   if (alike === "respelt") return verdict;
   const reason = `The policy rule "${pattern}" fits no ${alike ? "tool" : "server"}, and may have been meant for this one.`;
