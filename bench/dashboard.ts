@@ -36,6 +36,8 @@ for (const calls of sizes) {
       "latest calls": ["session_calls", { limit: 10 }],
       "list of sessions": ["session_list", { all_projects: true, limit: 30 }],
       "a session's timeline": ["session_calls", { session, limit: 51 }],
+      "failed calls": ["session_calls", { failed: true, limit: 50 }],
+      "a search of all calls that finds none": ["session_calls", { query: "walrus", limit: 50 }],
       "recurring sequences": ["neural_patterns", { action: "analyze" }],
     } as const;
     for (const [name, [tool, args]] of Object.entries(requests)) {

@@ -52,12 +52,12 @@ export function Menu({ pages, current, waiting }: MenuProps): VNode {
             <small>{group}</small>
             {pages
               .filter((page) => page.group === group)
-              .map(({ name, icon }) => (
+              .map(({ name, label, icon }) => (
                 <a key={name} href={href(name)} aria-current={name === current ? "page" : undefined}>
                   <svg viewBox="0 0 16 16" aria-hidden="true">
                     <path d={icon} />
                   </svg>
-                  {capital(name)}
+                  {label ?? capital(name)}
                   {name === "approvals" && waiting > 0 && <span class="count">{waiting}</span>}
                 </a>
               ))}

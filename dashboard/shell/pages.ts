@@ -22,6 +22,8 @@ import type { Route } from "../state/route.ts";
 
 export interface PageEntry {
   name: string;
+  /** Its name in the menu, where that is not the name in its address. */
+  label?: string;
   view: FunctionComponent<Route>;
   group: string;
   /** The page is hidden from a token that may not use this tool. */
@@ -96,6 +98,7 @@ const ENTRIES: Record<(typeof PAGES)[number], Omit<PageEntry, "name">> = {
   },
   tokens: {
     view: Tokens,
+    label: "Access tokens",
     group: "Control",
     needs: "token_list",
     icon: "M5 8a3 3 0 1 0 0 6 3 3 0 0 0 0-6M7.2 8.8 13.5 2.5M11 5l2 2",

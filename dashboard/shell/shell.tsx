@@ -30,7 +30,7 @@ export function Shell(): VNode {
   const at = useStore(route);
   const lost = useStore(connection) === "lost";
   const pages = usablePages();
-  const { name, view: View } = pages.find((page) => page.name === at.page) ?? (pages[0] as PageEntry);
+  const { name, label, view: View } = pages.find((page) => page.name === at.page) ?? (pages[0] as PageEntry);
   const waiting = useApprovals().data?.approvals.length ?? 0;
   const damaged = useConfig().data?.usable === false;
   const main = useRef<HTMLElement>(null);
@@ -43,7 +43,7 @@ export function Shell(): VNode {
     return () => removeEventListener("keydown", searchOnSlash);
   }, []);
   useEffect(() => {
-    document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${capital(name)} · Spine`;
+    document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${label ?? capital(name)} · Spine`;
   }, [name, waiting]);
   // As after a real navigation, the keyboard and a screen reader start at the new page.
   useEffect(() => {

@@ -56,6 +56,7 @@ test("a session becomes a workflow that is edited, fails, waits, completes and i
   scratch.configure(config);
   writeFileSync(`${folder}/draft.txt`, "Version 2 is out.");
   const { call } = await connect(scratch);
+  await call("files__list_directory", { path: scratch.mkdir("notes/old") });
   await call("files__read_text_file", { path: `${folder}/draft.txt` });
   await call("files__write_file", { path: `${folder}/final.txt`, content: "Version 2 is out." });
   const [{ session }] = (await callFromCli(scratch, "session_calls")).calls;
@@ -68,6 +69,10 @@ test("a session becomes a workflow that is edited, fails, waits, completes and i
   await press(page, "Save");
   await page.getByLabel("Write file path").waitFor();
   await checkBothThemes(page, "a workflow");
+  await press(page, "Remove step 1");
+  await press(page, "Remove");
+  await page.getByLabel("List directory path").waitFor({ state: "detached" });
+  await sees(page, "Runs files__read_text_file, then files__write_file.");
 
   await press(page, "Edit");
   const nameOf = (input: string) => page.getByRole("group", { name: `Input ${input}` }).getByLabel("Name");

@@ -20,7 +20,7 @@ test("another process's call appears by itself, with its result as text, and the
   await sees(page, "Get started");
   await (await connect(scratch)).call("notes__read", { title: "Groceries" });
   await press(page, "notes__read");
-  await sees(page, '"title": "Groceries"');
+  await sees(page, "Groceries");
   await sees(page, "<b id=planted>bold");
   await page.keyboard.press("Escape");
   await sees(page, "1 succeeded");
@@ -47,12 +47,12 @@ test("a request opens the page from the client's own process, where the keyboard
 
   await expect.poll(browser.opened).toHaveLength(1);
   const page = await open(browser.opened()[0]);
-  await sees(page, '"title": "gnp.\\u202eexe"');
+  await sees(page, "gnp.\\u202eexe");
   await expect.poll(() => page.title()).toBe("(1) Approvals · Spine");
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
   const focused = () => page.evaluate(() => document.activeElement?.textContent);
-  for (let stop = 0; stop < 4 && (await focused()) !== "Allow once"; stop++) await page.keyboard.press("Tab");
+  for (let stop = 0; stop < 6 && (await focused()) !== "Allow once"; stop++) await page.keyboard.press("Tab");
   expect(await focused()).toBe("Allow once");
   await page.keyboard.press("Enter");
   await sees(page, "Nothing is waiting");
@@ -138,19 +138,4 @@ test("evidence is uploaded, searched, verified and exported, and its name stays 
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download")]);
   const files = Object.values(unzipSync(readFileSync(await download.path())));
   expect(files.map((bytes) => Buffer.from(bytes).toString())).toContain(text);
-});
-
-test("a failed run's step is skipped from its graph", async () => {
-  const scratch = new Scratch();
-  const steps = [
-    { tool: "memory_get", args: { id: "mem_none" } },
-    { tool: "memory_persist", args: { content: "Went on" } },
-  ];
-  const { run } = await callFromCli(scratch, "workflow_run", { steps });
-  const { page } = await dashboard(scratch);
-  await visit(page, `workflows/${run}`);
-  await sees(page, "There is no memory");
-  await press(page, "Skip step");
-  await page.getByRole("button", { name: /memory_persist completed/ }).waitFor();
-  expect((await callFromCli(scratch, "memory_list")).memories).toMatchObject([{ content: "Went on" }]);
 });

@@ -19,7 +19,7 @@ const TOPICS = {
   "": "All topics",
   approval: "Approvals",
   credential: "Secrets",
-  token: "Tokens",
+  token: "Access tokens",
   user: "Users",
   group: "Groups",
   policy: "Refusals",

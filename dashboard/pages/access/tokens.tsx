@@ -75,8 +75,8 @@ export function Tokens(): VNode {
     </>
   );
   return (
-    <Page title="Tokens" about="What may reach this hub over the network, and as whom." actions={actions}>
-      <Card title="Tokens and sign-ins" actions={filters}>
+    <Page title="Access tokens" about="What may reach this hub over the network, and as whom." actions={actions}>
+      <Card title="Access tokens and sign-ins" actions={filters}>
         <Loaded from={listed}>
           {({ tokens }) => (
             <Table

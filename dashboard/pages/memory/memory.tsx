@@ -50,7 +50,8 @@ function Entries({ found, onOpen }: { found: Found; onOpen(id: string): void }):
                 <a href={href("sessions", summary_of)}>Summary of a session</a>
               ) : (
                 <span class="tag">{kind}</span>
-              )}{" "}
+              )}
+              {" · "}
               {scopeLabel(scope, found)} · <Time at={at} />
             </small>
             <button type="button" class="quiet" aria-describedby={id} onClick={() => onOpen(id)}>

@@ -61,8 +61,8 @@ export function Figures({ of: { since, total, cache, recovery, kept_out: kept } 
         of {counted(recovery.faults, "call")} retried
       </Figure>
       <Figure name="Context saved" value={kept.result_chars > 0 ? `≈${modelTokens(kept.result_chars)}` : NONE}>
-        model tokens, of {counted(kept.results, "long result")}
-        {definitions > 0 && `, and ≈${modelTokens(definitions)} of tool definitions in each chat`}
+        {kept.results > 0 ? `model tokens, of ${counted(kept.results, "long result")}.` : "No result was shortened."}
+        {definitions > 0 && ` Each chat is spared ≈${modelTokens(definitions)} model tokens of tool definitions.`}
       </Figure>
     </dl>
   );

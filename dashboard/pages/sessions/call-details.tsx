@@ -37,7 +37,11 @@ const ERROR_WORDS: Record<string, string> = {
   unknown: "failed",
 };
 
-export function Outcome({ ok, error }: Call): VNode {
+/** These calls succeed once there is a run, whatever then becomes of it. */
+const STARTS_A_RUN = /^workflow_(run|_\w+)$/;
+
+export function Outcome({ tool, ok, error }: Call): VNode {
+  if (ok && STARTS_A_RUN.test(tool)) return <Status of="started" />;
   if (error === "approval_required") return <Status of="needed approval" tone="warn" />;
   return ok ? <Status of="ok" /> : <Status of={error ? (ERROR_WORDS[error] ?? error) : "failed"} tone="bad" />;
 }

@@ -43,15 +43,30 @@ function Actions(workflow: Definition): VNode {
   );
 }
 
-function Steps({ steps }: Definition): VNode {
+function Steps({ name, description, inputs, steps, timeout_ms, version }: Definition): VNode {
+  const editable = version !== undefined && steps.length > 1 && may("workflow_save");
+  const remove = (index: number) => async (): Promise<string> => {
+    // A description that only lists the steps is written again by the hub.
+    const own = description === `Runs ${steps.map(toolOf).join(", then ")}.` ? undefined : description;
+    const rest = { name, description: own, inputs, steps: steps.toSpliced(index, 1), timeout_ms };
+    await call("workflow_save", { ...rest, replaces: version, drop_unread_inputs: true });
+    return "The step is removed.";
+  };
   return (
     <Card title="Steps">
       <ol class="entries">
         {steps.map((step, index) => (
           <li key={index}>
-            <h3>
-              {index + 1}. <code>{toolOf(step)}</code>
-            </h3>
+            <div class="row spread">
+              <h3>
+                {index + 1}. <code>{toolOf(step)}</code>
+              </h3>
+              {editable && (
+                <Confirm key={version} label="Remove" what={`step ${index + 1}`} look="quiet" work={remove(index)}>
+                  The inputs that no other step reads go with it.
+                </Confirm>
+              )}
+            </div>
             <StepSettings {...step} />
           </li>
         ))}
@@ -79,7 +94,9 @@ export function WorkflowPage({ name }: { name: string }): VNode {
               </Card>
               <RunList name={workflow.name} />
             </div>
-            <Steps {...workflow} />
+            <div class="stack">
+              <Steps {...workflow} />
+            </div>
           </div>
         )}
       </Loaded>

@@ -8,7 +8,7 @@ import { clip, isObject, tryParseJson } from "../../lib/json/json.ts";
 import { WORKFLOW_PREFIX } from "../../pipeline/tool-registry.ts";
 import type { StoredCall } from "../memory/index.ts";
 import { parseInputs, type SavedWorkflow, type Workflow } from "./language/definition.ts";
-import { checkWorkflow } from "./language/plan.ts";
+import { checkWorkflow, inputsReadBy } from "./language/plan.ts";
 import { withInputsRenamed } from "./language/rename.ts";
 import { type ExampleCall, inferWorkflow } from "./learning/infer.ts";
 import { MAX, workflowName } from "./limits.ts";
@@ -106,7 +106,8 @@ export async function save(
   const drafted = { ...renamed, name, timeout_ms: request.timeout_ms };
   if (JSON.stringify([drafted, request.description]).length > MAX.definitionChars)
     throw tooLarge("The definition", `${MAX.definitionChars} characters`, "Pass large values as inputs.");
-  const { inputs, plan } = await checkWorkflow(parts, drafted, context);
+  const { inputs: declared, plan } = await checkWorkflow(parts, drafted, context);
+  const inputs = request.drop_unread_inputs ? inputsReadBy(plan.steps, declared) : declared;
   const description = request.description?.trim() || `Runs ${plan.steps.map(({ tool }) => tool).join(", then ")}.`;
   const workflow = { ...drafted, description, inputs };
   const defaults = Object.entries(inputs).map(([input, one]) => ({ [input]: one.default }));

@@ -88,6 +88,7 @@ export const workflowSaveInput = z.object({
     .record(z.string(), z.string())
     .optional()
     .describe("New names by old, for the inputs and wherever steps read them"),
+  drop_unread_inputs: z.boolean().optional().describe("Leaves out the declared inputs that no step reads"),
   definition: jsonObject.optional().describe("The fields above, as one object"),
   from_session: z.string().optional().describe('A session id, or "current": its successful calls become the steps'),
   from_sequence: z

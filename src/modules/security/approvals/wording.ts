@@ -26,5 +26,5 @@ export function coverageOf(
 ): string {
   if (scope === "session") return `${reachOf(subject)}, from this client in this session, for a day at most.`;
   const where = project ? "in this project" : "outside a project";
-  return `${reachOf(subject)}, from any of this user's clients and tokens ${where}, until it is revoked.`;
+  return `${reachOf(subject)}, from any of this user's clients and access tokens ${where}, until it is revoked.`;
 }

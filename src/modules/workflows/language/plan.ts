@@ -192,3 +192,18 @@ export async function checkWorkflow(parts: RunParts, top: Workflow, context: Req
 
   return { ...(await planOf(top, [])), tools };
 }
+
+function inputReads(steps: PlannedStep[]): (string | undefined)[] {
+  return steps.flatMap((step) => [
+    ...compileStep(step).reads.flatMap(([name, input]) => (name === "inputs" ? [input] : [])),
+    ...(Array.isArray(step.onError) ? inputReads(step.onError) : []),
+  ]);
+}
+
+/** The declared inputs that some step reads. A step that reads `inputs` as a whole reads them all. */
+export function inputsReadBy(steps: PlannedStep[], declared: Workflow["inputs"]): Workflow["inputs"] {
+  const reads = inputReads(steps);
+  return Object.fromEntries(
+    Object.entries(declared).filter(([name]) => reads.includes(name) || reads.includes(undefined)),
+  );
+}

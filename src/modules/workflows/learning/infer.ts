@@ -53,7 +53,10 @@ export function inferWorkflow(tools: Tool[], examples: ExampleCall[][]): Workflo
     const name = freeName(field, Object.keys(inputs));
     const step = outputs.length;
     origins.set(name, { field, step });
-    inputs[name] = { ...input, description: `The ${field} of step ${step + 1}, ${tools[step]?.name}.` };
+    inputs[name] = {
+      ...input,
+      description: `The ${field.replaceAll("_", " ")} of step ${step + 1}, ${tools[step]?.name}.`,
+    };
     if (values) fromInputs.push({ expression: `inputs.${name}`, field, values });
     return `{{inputs.${name}}}`;
   }
