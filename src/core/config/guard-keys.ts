@@ -15,6 +15,7 @@ const GUARDS = [
   "retention",
   "sessionDays",
   "patternDays",
+  "groupsClaim",
 ];
 const GUARDING_RULE = /^\s*(?:deny|ask(?:[-_ ]?writes)?)\s*$/i;
 const OTHER_FORMS: Record<string, string> = { policies: "policy", pinned: "pin", pins: "pin" };
