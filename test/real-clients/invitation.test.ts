@@ -30,7 +30,7 @@ function inTerminal({ project, scratch }: Workstation, command: string, env: obj
 
 async function textsToCopy(page: Page, client: string) {
   await press(page, client);
-  await sees(page, `Waiting for ${client} to connect`);
+  await sees(page, "Waiting for it to connect");
   return page.locator(".copyable code").allTextContents();
 }
 

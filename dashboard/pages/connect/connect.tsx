@@ -50,8 +50,8 @@ function Instructions({ setup, connected }: { setup: Setup; connected: boolean }
         </ol>
       )}
       {made && !connected && <p class="muted">The token in it acts as you. Keep it out of chats and repositories.</p>}
-      <p class={connected ? "callout good" : "callout plain"} role="status">
-        {connected ? `${client} is connected.` : `Waiting for ${client} to connect…`}
+      <p class={connected ? "callout good" : "callout busy"} role="status">
+        {connected ? `${client} is connected.` : "Waiting for it to connect…"}
       </p>
       {connected && (
         <p>
@@ -63,9 +63,9 @@ function Instructions({ setup, connected }: { setup: Setup; connected: boolean }
   );
 }
 
-function Clients({ tokens }: { tokens: Token[] }): VNode {
+function Clients({ tokens, onEnded }: { tokens: Token[]; onEnded(): void }): VNode {
   const disconnect = ({ id, name }: Token): VNode => (
-    <Confirm label="Disconnect" what={name} look="quiet" work={() => call("token_revoke", { id })}>
+    <Confirm label="Disconnect" what={name} look="quiet" work={() => call("token_revoke", { id }).then(onEnded)}>
       Its token ends at once, and so do its connections.
     </Confirm>
   );
@@ -126,7 +126,7 @@ export function Connect(): VNode {
         </div>
       </Card>
       <Card title="Your clients">
-        <Loaded from={listed}>{() => <Clients tokens={tokens ?? []} />}</Loaded>
+        <Loaded from={listed}>{() => <Clients tokens={tokens ?? []} onEnded={() => setSetup(undefined)} />}</Loaded>
       </Card>
       {sso && !me().linked && (
         <Card title="Signing in again" actions={<ActionButton label={`Link ${sso}`} work={beginSingleSignOn} />}>
