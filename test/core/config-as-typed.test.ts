@@ -21,6 +21,17 @@ test.each([
   });
 });
 
+test("a misspelt groupsClaim lets nobody join the default group", () => {
+  const sso = {
+    issuer: "https://login.example.com",
+    clientId: "spine",
+    allow: { everyone: true },
+    groupClaim: "roles",
+  };
+  const { config, problems } = loadConfig(JSON.stringify({ sso }));
+  expect([config.sso, problems[0].message]).toEqual([undefined, expect.stringContaining('mean "groupsClaim"?')]);
+});
+
 test("a key written twice for one server leaves out only that server, and a comment key may repeat", () => {
   const { config, problems } = loadConfig(`{"//": "one", "//": "two", "mcpServers": {"good": ${entry}, "a": ${entry},
     "a": {"command": "false"}}, "projects": {"shop": {"mcpServers": {"b": {"command": "true", "disabledTools": ["drop"],

@@ -2,9 +2,10 @@ import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/lib/clock.ts";
 import { callFromCli } from "../support/cli.ts";
-import { CLIENT_SECRET, SsoBrowser, serveWithSso } from "../support/identity-provider.ts";
+import { CLIENT_SECRET, identityProvider, SsoBrowser, serveWithSso } from "../support/identity-provider.ts";
 import { answerOf, beginSdkFlow, form, register } from "../support/oauth-client.ts";
-import { createToken } from "../support/serve.ts";
+import { Scratch } from "../support/scratch.ts";
+import { createToken, serve } from "../support/serve.ts";
 import { standIn } from "../support/stand-in.ts";
 
 const verified = (email: string, more: object = {}) => ({ email, email_verified: true, ...more });
@@ -156,4 +157,18 @@ test("an ID token that the provider's published keys do not verify is refused", 
     if (context.oidc?.route === "discovery") context.body.jwks_uri = keys.origin;
   });
   await expect(signIn("ana")).rejects.toThrow("signature verification failed");
+});
+
+test("behind an https proxy, a sign-in has a cookie that only the hub can set, and outlasts a restart", async () => {
+  const publicUrl = "https://hub.example.com";
+  const { settings } = await identityProvider(publicUrl, { ana: ANA });
+  const scratch = new Scratch({ serve: { publicUrl }, sso: { ...settings, ...ACME } });
+  let hub = await serve(scratch);
+  const browser = new SsoBrowser(publicUrl, (url, init) => fetch(url.replace(publicUrl, hub.url), init));
+  const begun = await browser.begin();
+  expect(begun.headers.get("set-cookie")).toMatch(/^__Host-.*HttpOnly; Secure; SameSite=Lax/);
+  const callback = await browser.atProvider((await begun.json()).url, "ana");
+  await hub.stop();
+  hub = await serve(scratch);
+  expect((await browser.request(callback)).headers.get("location")).toMatch(`${publicUrl}/#/?code=`);
 });

@@ -54,20 +54,30 @@ export function needsLogin({ status, last_error }: Server): boolean {
   return status !== "healthy" && asksForLogin(last_error);
 }
 
+/** The names of the servers that this user is signed in to. */
+export function useSignedIn(wanted = true): string[] {
+  const { data } = useTool<{ logins: { server: string; state: string }[] }>(
+    wanted && may("login_list") && "login_list",
+  );
+  return data?.logins.filter(({ state }) => state === "active").map(({ server }) => server) ?? [];
+}
+
+export function LogOut({ name }: { name: string }): VNode {
+  const signOut = (): Promise<string> => call("login_remove", { server: name }).then(() => `Signed out of ${name}.`);
+  return (
+    <Confirm label="Sign out" what={`of ${name}`} work={signOut}>
+      The login is erased, and its issuer is asked to revoke it.
+    </Confirm>
+  );
+}
+
 /** Shows the sign-in controls on a remote server's page. */
 export function LoginControls({ server }: { server: Server }): VNode {
-  const { name } = server;
-  const { data } = useTool<{ logins: { server: string; state: string }[] }>(may("login_list") && "login_list");
-  const signedIn = data?.logins.some((login) => login.server === name && login.state === "active");
-  const signOut = (): Promise<string> => call("login_remove", { server: name }).then(() => `Signed out of ${name}.`);
+  const signedIn = useSignedIn().includes(server.name);
   return (
     <>
       <LogIn server={server} />
-      {signedIn && (
-        <Confirm label="Sign out" what={`of ${name}`} work={signOut}>
-          The login is erased, and its issuer is asked to revoke it.
-        </Confirm>
-      )}
+      {signedIn && <LogOut name={server.name} />}
     </>
   );
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { withoutOffer } from "../../../src/core/dashboard-pages.ts";
-import { may } from "../../api/account.ts";
+import { isMember, may } from "../../api/account.ts";
 import { call } from "../../api/request.ts";
 import { type Loading, useData } from "../../api/use-data.ts";
 import { href } from "../../state/route.ts";
@@ -8,7 +8,7 @@ import { duration, NONE, projectName } from "../../ui/format.ts";
 import { Empty } from "../../ui/layout.tsx";
 import { Status } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
-import { LogIn, needsLogin } from "./login.tsx";
+import { LogIn, LogOut, needsLogin, useSignedIn } from "./login.tsx";
 
 export interface Slot {
   name: string;
@@ -59,6 +59,8 @@ function Name(server: Server): VNode {
 }
 
 export function ServerTable({ servers }: { servers: Server[] }): VNode {
+  // A member is not told which servers are remote, so a server's own page has no sign-in for them.
+  const signedIn = useSignedIn(isMember());
   return (
     <Table
       rows={servers}
@@ -70,10 +72,15 @@ export function ServerTable({ servers }: { servers: Server[] }): VNode {
         { name: "Kind", as: "extra muted", cell: ({ type, client }) => (client ? `${type}, in ${client}` : type) },
         { name: "Tools", as: "number", cell: ({ tool_count }) => tool_count ?? NONE },
         { name: "Ping", as: "number spare", cell: ({ latency_ms }) => duration(latency_ms) },
-        servers.some(needsLogin) && {
+        (servers.some(needsLogin) || signedIn.length > 0) && {
           name: "Sign in",
           as: "actions",
-          cell: (server) => needsLogin(server) && <LogIn server={server} />,
+          cell: (server) =>
+            needsLogin(server) ? (
+              <LogIn server={server} />
+            ) : (
+              signedIn.includes(server.name) && <LogOut name={server.name} />
+            ),
         },
       ]}
     />
