@@ -21,7 +21,7 @@ test("a team lead adds, limits, watches, disables and erases a colleague", { tim
   await visit(page, "users");
   await press(page, "New group");
   await page.getByLabel("Name").fill("Support");
-  await page.getByLabel("Servers").fill("tracker, trackr");
+  await page.getByRole("textbox", { name: "Servers" }).fill("tracker, trackr");
   await press(page, "Save");
   await sees(page, 'No server matches "trackr". Did you mean "tracker"?');
   await press(page, "Add user");
