@@ -18,7 +18,7 @@ const { hub, host, close } = openHub({ env, logLevel: "error" });
 const caller = stdioCaller(env, host.instance);
 
 async function call(name: string, args: JsonObject): Promise<JsonObject> {
-  const outcome = await hub.call(name, args, caller);
+  const outcome = await hub.call(name, args, { ...caller, access: "admin", person: true });
   if (outcome.error) throw outcome.error;
   return resultObject(outcome.result);
 }
@@ -53,6 +53,9 @@ try {
   await median(5, "chronicle_query", { since: "2999-01-01" });
   await median(5, "chronicle_query", { since: "2000-01-01" });
   await median(5, "chronicle_query", { event_type: "*.absent" });
+  await median(21, "audit_query", {});
+  await median(3, "audit_query", { action: "absent.*" });
+  await median(1, "audit_query", { search: "absent" });
 
   const pauses = monitorEventLoopDelay({ resolution: 1 });
   pauses.enable();

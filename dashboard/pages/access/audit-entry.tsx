@@ -49,19 +49,42 @@ const VERBS: Record<string, string> = {
   "user.disabled": "disabled",
   "user.enabled": "enabled",
   "user.erased": "erased",
-  "user.regrouped": "changed the groups of",
 };
 
-export function sentenceOf({ actor, action, target, user }: AuditEntry): string {
+/** The deeds that are clearer in words of their own. */
+function deedOf({ action, target, user, details }: AuditEntry): string | undefined {
+  if (action === "token.created" && details.kind === "browser") return "signed in";
+  if (action === "token.created" && details.kind === "invitation") return `invited ${user}`;
+  if (action !== "user.regrouped") return undefined;
+  const moves = [
+    [`put ${target} in`, details.joined],
+    [`took ${target} out of`, details.left],
+  ];
+  return moves
+    .flatMap(([verb, groups]) => (Array.isArray(groups) && groups.length > 0 ? `${verb} ${groups.join(", ")}` : []))
+    .join(" and ");
+}
+
+export function sentenceOf(entry: AuditEntry): string {
+  const { actor, action, target, user } = entry;
+  const deed = deedOf(entry);
+  if (deed) return inertLine(`${actor ?? "Someone"} ${deed}`);
   const verb = Object.hasOwn(VERBS, action) ? VERBS[action] : `· ${action}`;
   const whose = actor !== user && actor !== "Spine" && target !== user && `for ${user}`;
   return inertLine([actor ?? "Someone", verb, target, whose].filter(Boolean).join(" "));
 }
 
-export const through = ({ client, token }: AuditEntry): string =>
+const through = ({ client, token }: AuditEntry): string =>
   inertLine(
     [client && clientName(client), token && token !== "browser" && `token ${token}`].filter(Boolean).join(", "),
   );
+
+/** The line under an entry's sentence. */
+export function gistOf(entry: AuditEntry): string {
+  const { summary, error } = entry.details;
+  const parts = [entry.id, through(entry), summary, error].filter((part) => typeof part === "string" && part !== "");
+  return inertLine(parts.join(" · ").slice(0, 300));
+}
 
 /** An entry's id counts within one user's chain, so an address names both. */
 export const addressOf = (user: string, id: string): string => `${user}/${id}`;

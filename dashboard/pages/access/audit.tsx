@@ -13,7 +13,7 @@ import { Loaded } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
 import { dayEnd, dayStart, Time } from "../../ui/time.tsx";
 import { userChoices, useUsers } from "../users/user-names.ts";
-import { type AuditEntry, addressOf, EntryDetails, sentenceOf, through } from "./audit-entry.tsx";
+import { type AuditEntry, addressOf, EntryDetails, gistOf, sentenceOf } from "./audit-entry.tsx";
 
 const TOPICS = {
   "": "All topics",
@@ -87,9 +87,7 @@ export function Audit({ query }: Route): VNode {
       <button type="button" class="link" onClick={() => panel.open(addressOf(entry.user, entry.id))}>
         {sentenceOf(entry)}
       </button>
-      <small>
-        {[entry.id, through(entry), entry.details.error].filter((part) => typeof part === "string" && part).join(" · ")}
-      </small>
+      <small>{gistOf(entry)}</small>
     </>
   );
   const filters = (

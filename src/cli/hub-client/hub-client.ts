@@ -25,6 +25,8 @@ export interface TypedCall extends Pick<RequestOptions, "fresh" | "progress"> {
  */
 export interface HubClient {
   place: { home: string } | { hub: string };
+  /** Where it serves the network, if it does. */
+  address(): Promise<string | undefined>;
   /** Calls a tool as the person, and throws its error. */
   call(name: string, args?: JsonObject): Promise<JsonObject>;
   /** Makes a call as it was typed, to its end. A path in it is one on this machine. */

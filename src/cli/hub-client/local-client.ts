@@ -51,12 +51,16 @@ function localClient({ hub, host, context, call }: CommandHub): HubClient {
     );
   return {
     place: { home: host.home.folder },
+    async address() {
+      const { findListeners } = await import("../../hosts/node/serve/port-announcer.ts");
+      return (await findListeners(host)).find(({ dashboardOnly }) => !dashboardOnly)?.url;
+    },
     call: (name, args) => leavingRuns(call(name, args)),
     run: (typed) => leavingRuns(typed.consenting(() => run(typed))),
     find: async (name) => viewOf(await hub.toolRegistry.find(name, context)),
     tools: () => toolListing(hub, context, SEARCH_TIMEOUT),
     status: (check) => statusOf(hub, context, check),
-    reveal: (secret, user) => hub.vault.reveal(secret, user),
+    reveal: (secret, user) => hub.vault.reveal(secret, user, caller),
     planLogin: async (server, user) =>
       (await import("../../server/operations/login.ts")).planLogin(hub, caller, server, user),
   };

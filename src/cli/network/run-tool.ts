@@ -11,11 +11,11 @@ const USAGE = 2;
 export async function runTool<Result = JsonObject>(
   tool: string,
   args: JsonObject,
-  show: (result: Result, hub: HubClient) => void,
+  show: (result: Result, hub: HubClient) => unknown,
 ): Promise<void> {
   const run = async (hub: HubClient): Promise<void> => {
     const result = await hub.call(tool, args);
-    show(result as Result, hub);
+    await show(result as Result, hub);
     for (const warning of (result.warnings ?? []) as string[]) warn(warning);
   };
   try {

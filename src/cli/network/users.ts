@@ -8,14 +8,15 @@ import { confirm } from "../questions.ts";
 import { minute, runTool } from "./run-tool.ts";
 
 /** The link alone goes to stdout, so that a script can send it on. */
-function showInvitation({ user, groups, code, link, expires_at }: Invitation, { place }: HubClient): void {
-  const remote = "hub" in place ? place.hub : undefined;
-  print(link ?? invitationLink(remote ?? "http://127.0.0.1:7464", code));
+async function showInvitation({ user, groups, code, link, expires_at }: Invitation, hub: HubClient): Promise<void> {
+  print(link ?? invitationLink((await hub.address()) ?? "http://127.0.0.1:7464", code));
   const until = expires_at ? `, until ${minute(expires_at)} UTC` : "";
   warn(`Send this link to ${user} alone. It signs them in once${until}, and shows how to connect their client.`);
   if (groups.length > 0) warn(`Their groups: ${groups.join(", ")}.`);
-  if (!link && !remote)
-    warn("That address works only on this machine. Set serve.publicUrl in config.json to the one that others reach.");
+  if (!link && "home" in hub.place)
+    warn(
+      "That address works only on this machine, while `spine serve` runs. Set serve.publicUrl in config.json to the one that others reach.",
+    );
 }
 
 export interface InviteFlags {

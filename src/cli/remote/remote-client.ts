@@ -116,6 +116,7 @@ function remoteClient(remote: Remote, ended: AbortSignal): HubClient {
   const { signal } = remote.interruption;
   return {
     place: { hub: hub.base },
+    address: async () => hub.base,
     call: (name, args = {}) => callTool(hub, name, { json: args, signal, safe: ONLY_READS.test(name) }),
     run: (call) =>
       run(remote, call).catch((error) => {

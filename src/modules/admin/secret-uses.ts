@@ -1,6 +1,7 @@
 import { mayUseServer } from "../../core/access.ts";
 import { type Caller, OWNER } from "../../core/caller.ts";
 import type { Config } from "../../core/config/schema.ts";
+import { hasServer } from "../../core/group-access.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import type { AdminParts } from "./parts.ts";
 
@@ -26,7 +27,9 @@ function serversOf({ servers }: AdminParts, caller: Caller, config: Config): [st
   const scopes = [config, ...Object.values(caller.user === OWNER ? config.projects : {})];
   const wrapped = servers.wrappedAnywhere(caller).map(({ name, target }): [string, unknown] => [name, target]);
   const entries = scopes.flatMap(({ mcpServers }) => Object.entries(mcpServers));
-  return [...entries, ...wrapped].filter(([name]) => mayUseServer(caller, name));
+  // A member whose groups have only some of a server's tools needs its key all the same.
+  const byToken = { ...caller, granted: undefined };
+  return [...entries, ...wrapped].filter(([name]) => hasServer(caller, name) && mayUseServer(byToken, name));
 }
 
 /** For each secret of the caller's, and each that the config needs of them: what would fail without it. */

@@ -84,7 +84,7 @@ export function people(start: Start) {
       data(token, "secret_set", { name: "tracker", value: `${whose}-4f9c2e71b8d05a36` });
     await store(hub.token, "owners");
     expect((await data(ana.assistant, "w__get")).error.message).toContain('your own secret "tracker"');
-    expect((await data(ana.person, "secret_list")).wanted).toEqual([{ name: "tracker", servers: ["w", "all"] }]);
+    expect((await data(ana.person, "secret_uses")).secrets).toMatchObject([{ name: "tracker", stored: false }]);
     expect((await data(ana.assistant, "all__get")).error.message).toContain("It is shared");
     expect(keys()).toEqual([]);
 

@@ -121,8 +121,9 @@ export async function audit(
   const { db } = host;
   const { user, since = 0, until = Number.MAX_SAFE_INTEGER, position = null, before, limit } = filter;
   const sql = `SELECT rowid, user, ${ROW_COLUMNS} FROM chronicle NOT INDEXED WHERE rowid <= ? AND rowid > ?
-    AND user = coalesce(?, user) AND position = coalesce(?, position) AND at BETWEEN ? AND ? ORDER BY rowid DESC`;
-  const values: SqlValue[] = [user, position, since, until];
+    AND user = coalesce(?, user) AND position = coalesce(?, position) AND at BETWEEN ? AND ?
+    AND (source = 'caller' OR instr(type, ?) = 1) ORDER BY rowid DESC`;
+  const values: SqlValue[] = [user, position, since, until, filter.action?.split("*")[0] ?? ""];
   const newest = db.get<{ top: number | null }>("SELECT max(rowid) AS top FROM chronicle")?.top ?? 0;
   const entries: AuditEntry[] = [];
   for (let top = Math.min(newest, before ?? newest); top > 0; top -= SLICE) {

@@ -6,9 +6,9 @@ import { isRedactable } from "../../../core/redaction/forms.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { addedWarning, warnings } from "../users/warnings.ts";
-import { unusedWarning } from "../vault/own-secrets.ts";
 import { secretName, secretOwner, secretView } from "../vault/secret.ts";
 import type { VaultParts } from "../vault/secret-manager.ts";
+import { unusedWarning } from "../vault/unused-warning.ts";
 
 const NOT_HIDDEN = "It is too short or too common to tell from ordinary text, so it is not redacted.";
 
