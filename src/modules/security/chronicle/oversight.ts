@@ -103,9 +103,19 @@ function fits(entry: AuditEntry, { action, server, tool, search }: AuditFilter):
   ];
   if (!globs.every(([glob, value]) => glob === undefined || (value !== undefined && matchesGlob(glob, value))))
     return false;
-  const words = search?.toLowerCase().split(/\s+/) ?? [];
-  const all = words.length > 0 ? JSON.stringify(Object.values(entry)).toLowerCase() : "";
-  return words.every((word) => all.includes(word));
+  const all = search ? JSON.stringify(Object.values({ ...entry, at: "" })).toLowerCase() : "";
+  return wordsOf(search).every((word) => all.includes(word));
+}
+
+const wordsOf = (search = ""): string[] => search.toLowerCase().match(/\S+/g) ?? [];
+
+/** All that an entry is made from, apart from its token's name. */
+const ROW_TEXT = "lower(printf('chr_%09d spine note %s %s %s %s', position, user, type, entity, data))";
+
+/** A word that SQLite can rule rows out by, which is far quicker than making their entries. It folds only ASCII. */
+function telling({ db }: Host, search: string | undefined): string {
+  const inName = (word: string): unknown => db.get("SELECT 1 FROM tokens WHERE instr(lower(name), ?)", word);
+  return wordsOf(search).find((word) => /^[\w.@-]+$/.test(word) && !inName(word)) ?? "";
 }
 
 /** How many rows one step looks through, before other calls get their turn. */
@@ -122,8 +132,9 @@ export async function audit(
   const { user, since = 0, until = Number.MAX_SAFE_INTEGER, position = null, before, limit } = filter;
   const sql = `SELECT rowid, user, ${ROW_COLUMNS} FROM chronicle NOT INDEXED WHERE rowid <= ? AND rowid > ?
     AND user = coalesce(?, user) AND position = coalesce(?, position) AND at BETWEEN ? AND ?
-    AND (source = 'caller' OR instr(type, ?) = 1) ORDER BY rowid DESC`;
-  const values: SqlValue[] = [user, position, since, until, filter.action?.split("*")[0] ?? ""];
+    AND (source = 'caller' OR instr(type, ?) = 1) AND (? = '' OR instr(${ROW_TEXT}, ?)) ORDER BY rowid DESC`;
+  const word = telling(host, filter.search);
+  const values: SqlValue[] = [user, position, since, until, filter.action?.split("*")[0] ?? "", word, word];
   const newest = db.get<{ top: number | null }>("SELECT max(rowid) AS top FROM chronicle")?.top ?? 0;
   const entries: AuditEntry[] = [];
   for (let top = Math.min(newest, before ?? newest); top > 0; top -= SLICE) {
