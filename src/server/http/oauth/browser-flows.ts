@@ -11,11 +11,11 @@ import { MINUTE } from "../../../lib/clock.ts";
 import { redactError } from "../../../pipeline/redact.ts";
 import { bearerOf } from "../callers.ts";
 import { empty, json } from "../responses.ts";
-import { ssoName } from "../rest/sign-in.ts";
 import { type ClientDocuments, isDocumentId } from "./client-documents.ts";
 import { grant } from "./grant.ts";
 import { consentPage, errorPage } from "./pages.ts";
 import type { SingleSignOn } from "./single-sign-on.ts";
+import { ssoName } from "./sso-name.ts";
 
 interface FlowParts {
   hub: Hub;

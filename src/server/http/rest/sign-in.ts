@@ -1,20 +1,14 @@
 import { SpineError } from "../../../core/errors.ts";
 import { VERSION } from "../../../core/version.ts";
-import type { Hub } from "../../../hub.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import { isObject } from "../../../lib/json/json.ts";
 import { readJson, SMALL_BODY } from "../body.ts";
 import { type Requester, restCaller } from "../callers.ts";
+import { ssoName } from "../oauth/sso-name.ts";
 import type { HttpParts } from "../parts.ts";
 import { empty, json } from "../responses.ts";
 
 // A browser keeps a bearer token, not a cookie: a cookie for localhost would go to every other port there too.
-
-/** What the sign-in button calls the identity provider, if the hub has one. */
-export function ssoName({ services }: Hub): string | undefined {
-  const { sso } = services.host.config.current().config;
-  return sso && (sso.name ?? "single sign-on");
-}
 
 export const signInMethods = ({ hub }: HttpParts): Response => json({ sso: ssoName(hub) ?? null });
 
