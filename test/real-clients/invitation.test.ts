@@ -74,7 +74,8 @@ async function proxyTo(port: number) {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-test("Claude Code signs in by single sign-on, under the address of its metadata document", async () => {
+/** A member's Connect page, on a hub with single sign-on whose every request for a document reaches a stand-in. */
+async function signedInBySso(settingsOfServe: object) {
   const scratch = new Scratch();
   const trusted = certificate(scratch, "claude.ai");
   const redirect_uris = ["http://localhost/callback", "http://127.0.0.1/callback"];
@@ -84,24 +85,35 @@ test("Claude Code signs in by single sign-on, under the address of its metadata 
   const hub = await serve(scratch, { env: { ...trusted.env, HTTPS_PROXY: await proxyTo(site.port) } });
   const { settings } = await identityProvider(hub.url, { ana: { email: "ana@acme.example", email_verified: true } });
   const sso = { ...settings, name: "Acme", allow: { domains: ["acme.example"] } };
-  scratch.configure({ sso, serve: { clientDocumentHosts: ["claude.ai"] } });
+  scratch.configure({ sso, serve: settingsOfServe });
   const page = await open(hub.url);
   await press(page, "Sign in with Acme");
   await page.getByLabel("Account").fill("ana");
   await page.keyboard.press("Enter");
+  return page;
+}
 
-  const station = await Workstation.open(claudeCode, () => ({}));
-  const [add, login] = await textsToCopy(page, "Claude Code");
-  await inTerminal(station, add);
+const BY_DOCUMENT = { settings: { clientDocumentHosts: ["claude.ai"] }, shown: "claude.ai gives it that name" };
+const REGISTERED = { settings: { clientDocuments: false }, shown: "The app chose that name itself" };
+
+test.each([
+  ["Claude Code", claudeCode, BY_DOCUMENT, inTerminal],
+  ["Codex", codex, REGISTERED, undefined],
+  ["opencode", opencode, REGISTERED, addToOpencode],
+])("%s connects by single sign-on", async (name, client, { settings, shown }, add) => {
+  const page = await signedInBySso(settings);
+  const station = await Workstation.open(client, () => ({}));
+  const texts = await textsToCopy(page, name);
+  await add?.(station, texts[0]);
   const [BROWSER, opened] = [station.file("browser"), station.file("opened")];
   writeFileSync(BROWSER, `#!/bin/sh\necho "$1" > "${opened}"\n`, { mode: 0o755 });
-  // It signs in only on a terminal.
-  const loggingIn = inTerminal(station, `script -qec '${login}' /dev/null`, { BROWSER });
-  await expect.poll(() => readFileSync(opened, "utf8"), { timeout: 60_000 }).toContain(hub.url);
+  // Claude Code signs in only on a terminal.
+  const loggingIn = inTerminal(station, `script -qec '${texts.at(-1)}' /dev/null`, { BROWSER });
+  await expect.poll(() => readFileSync(opened, "utf8"), { timeout: 60_000 }).toContain("/oauth/authorize");
   const tab = await page.context().newPage();
   await tab.goto(readFileSync(opened, "utf8"));
-  await sees(tab, "claude.ai gives it that name");
+  await sees(tab, shown);
   await press(tab, "Allow, and sign in with Acme");
   await loggingIn;
-  await remembersOnHub(station, page, "Claude Code");
+  await remembersOnHub(station, page, name);
 });
