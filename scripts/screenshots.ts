@@ -63,7 +63,8 @@ async function photographForReadme(page: Page) {
 }
 
 for (const state of ["empty", "full"]) {
-  const { env } = scratchHome();
+  // Spine reads no chat from inside its own home.
+  const env = { ...scratchHome().env, HOME: scratchHome().folder };
   const details = state === "full" ? await fillSampleHome({ ...env, SPINE_KEY_STORE: "file" }, 100_000) : [];
   const ui = await startUi(env);
   try {

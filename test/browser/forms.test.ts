@@ -164,6 +164,24 @@ test("a secret is not replaced or erased without a word, and Back closes its pan
   expect(await page.evaluate(() => location.hash)).toBe("#/secrets");
 });
 
+test("a new case's mistakes are said by their fields, and its draft outlasts Back", async () => {
+  const scratch = new Scratch();
+  await callFromCli(scratch, "case_create", { case_id: "A-1", title: "First", case_type: "general" });
+  const { page } = await dashboard(scratch);
+  const mistakeBy = (label: RegExp) => page.locator(".field", { hasText: label }).getByRole("alert").textContent();
+  await visit(page, "cases");
+  await press(page, "New case");
+  await page.getByLabel("Title").fill("x".repeat(5000));
+  await page.getByLabel("Case number").fill("A-1");
+  await press(page, "Create");
+  expect(await mistakeBy(/^Title/)).toMatch(/^Use at most \d+ characters\.$/);
+  await page.getByLabel("Title").fill("Second");
+  await page.goBack();
+  await press(page, "New case");
+  await press(page, "Create");
+  expect(await mistakeBy(/^Case number/)).toContain("Another case has that number.");
+});
+
 test("on a phone a row keeps its columns, buttons can be hit, and a long panel can be closed", async () => {
   const scratch = new Scratch(`${"// a comment\n".repeat(200)}{}`);
   await callFromCli(scratch, "secret_set", { name: "key", value: "sample-81c7d2e94f", target: "billing" });

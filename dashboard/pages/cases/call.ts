@@ -1,12 +1,10 @@
 import { ApiError, callAndWait, type Failure, failureOf } from "../../api/request.ts";
-import { capital, words } from "../../ui/format.ts";
 
-/** The hub words its errors for programs and models, with names and ids that mean nothing on this page. */
+/** The hub names what it did not find by an id, and points to commands. Neither means anything on this page. */
 export function plainly(failure: Failure): Failure {
-  const { type, message, hint = "" } = failure;
+  const { type, message, hint, field } = failure;
   if (type === "not_found") return { type, message: "It is not there. It may have been erased, or changed elsewhere." };
-  const plain = message.replace(/^\w+_\w+: (?:"(\w+)[^"]*")?/, (_, field = "") => capital(words(field)));
-  return { type, message: plain, hint: /\w_\w|`/.test(hint) ? undefined : hint };
+  return { type, message, field, hint: hint?.includes("`") ? undefined : hint };
 }
 
 /** Calls a tool and waits for its result. `messages` gives the page's own words for some types of error. */

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { may } from "../../api/account.ts";
+import { failureOf, fieldError } from "../../api/request.ts";
 import { useTool } from "../../api/use-data.ts";
 import { go, href, type Route } from "../../state/route.ts";
 import { Search } from "../../ui/controls.tsx";
@@ -19,12 +20,15 @@ import type { Case } from "./context.ts";
 async function create({ parties, ...values }: Values): Promise<void> {
   const names = parties?.split("\n").filter((name) => name.trim() !== "");
   const conflict = "Another case has that number. Open that case, or give this one another number.";
-  go(href("cases", (await call<{ id: string }>("case_create", { ...values, parties: names }, { conflict })).id));
+  const { id } = await call<{ id: string }>("case_create", { ...values, parties: names }).catch((error) => {
+    throw failureOf(error).type === "conflict" ? fieldError("case_id", conflict) : error;
+  });
+  go(href("cases", id));
 }
 
 function NewCase(): VNode {
   return (
-    <Form submit="Create" action={create}>
+    <Form draft="new case" submit="Create" action={create}>
       <Field label="Title" name="title" required />
       <Field label="Type" name="case_type" options={CASE_TYPES} />
       <Field label="Case number" name="case_id" hint="If it has one." />

@@ -75,7 +75,7 @@ export function EventForm({ of, onDone }: { of?: CaseEvent; onDone(): void }): V
     return change(case_id, { id: of?.id, ...rest, date: isSame || !day ? undefined : date });
   }
   return (
-    <Form submit="Save" action={save} onDone={onDone}>
+    <Form draft={`event ${case_id} ${of?.id}`} submit="Save" action={save} onDone={onDone}>
       <div class="fields">
         <Field label="Date" name="day" type="date" initial={before.day} required={!of || Boolean(known)} />
         <Field label="Time, if known" name="time" type="time" initial={before.time} />

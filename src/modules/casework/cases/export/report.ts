@@ -210,8 +210,8 @@ function heading(record: CaseRecord): Markup {
     Case: id,
     Type: case_type,
     Status: status,
-    Opened: when(created_at.slice(0, 10)),
-    Exported: `${when(isoTime(record.exportedAt).slice(0, 10))} by ${record.exportedBy}`,
+    Opened: `${when(created_at)} (UTC)`,
+    Exported: `${when(isoTime(record.exportedAt))} (UTC) by ${record.exportedBy}`,
   };
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
