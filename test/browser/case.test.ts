@@ -145,7 +145,7 @@ test("a statement asks its question, and only linked payments and ticked files a
   await page.getByLabel("Dates").selectOption("Day first");
   await page.getByLabel("Currency").fill("dollars");
   await press(page, "Read again");
-  await page.getByText("Currency: use a three-letter code, such as EUR.", { exact: true }).waitFor();
+  await page.getByText("Use a three-letter code, such as EUR.", { exact: true }).waitFor();
   await page.getByLabel("Currency").clear();
   await press(page, "Read again");
   await sees(page, "bank.csv, 2024-03-01 to 2024-04-06");
