@@ -24,7 +24,7 @@ test("three sessions that repeat a chain give a workflow that works on a fourth 
   const sequence = sequences.find(({ tools }) => tools.length === 3);
   const saved = await data("workflow_save", { name: "refund", from_sequence: sequence.id });
   expect(saved.inputs).toEqual({
-    email: { type: "string", description: "The email of step 1, l__find_customer." },
+    email: { type: "string", description: "The email for l__find_customer." },
     limit: { description: expect.any(String), type: "number", default: 1 },
   });
   expect((await callFromCli(scratch, "workflow__refund", { email: "di@example.com" })).status).toBe("completed");

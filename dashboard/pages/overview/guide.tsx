@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { ownerMay } from "../../api/account.ts";
 import { href } from "../../state/route.ts";
 import { Card } from "../../ui/layout.tsx";
 
@@ -9,8 +10,13 @@ export function Guide(): VNode {
         <li>
           <strong>Connect a client</strong>
           <p>
-            If your assistant opened this page, it is connected. For Claude Code, Cursor, VS Code or Codex, run{" "}
-            <code>spine install</code>.
+            If your assistant opened this page, it is connected. For Claude Code, Cursor, VS Code or Codex,{" "}
+            {ownerMay("client_list") && (
+              <>
+                use <a href={href("clients")}>Clients</a>, or{" "}
+              </>
+            )}
+            run <code>spine install</code>.
           </p>
         </li>
         <li>

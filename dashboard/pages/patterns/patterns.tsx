@@ -83,8 +83,8 @@ function Sequences(): VNode {
             <ul class="entries">{sequences.map(entry)}</ul>
           ) : (
             <Empty title="None yet">
-              A chain of calls that you make in two sessions, or three times in one, appears here, ready to save as
-              workflows.
+              A chain of calls that you make in two sessions, or three times in one, appears here, ready to save as a
+              workflow.
             </Empty>
           )
         }

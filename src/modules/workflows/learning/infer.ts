@@ -55,7 +55,7 @@ export function inferWorkflow(tools: Tool[], examples: ExampleCall[][]): Workflo
     origins.set(name, { field, step });
     inputs[name] = {
       ...input,
-      description: `The ${field.replaceAll("_", " ")} of step ${step + 1}, ${tools[step]?.name}.`,
+      description: `The ${field.replaceAll("_", " ")} for ${tools[step]?.name}.`,
     };
     if (values) fromInputs.push({ expression: `inputs.${name}`, field, values });
     return `{{inputs.${name}}}`;
