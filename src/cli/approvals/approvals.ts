@@ -46,11 +46,22 @@ export function listRequests({ json }: JsonFlag): Promise<void> {
   });
 }
 
+/** The caller's own run that waits for this request. Not finding one must never stop the answer. */
+async function runWaitingFor({ call }: HubClient, id: string): Promise<string | undefined> {
+  const { runs } = await call("workflow_runs", { limit: 500 }).catch(() => ({ runs: [] }));
+  return (runs as { run: string; approvals?: string[] }[]).find(({ approvals }) => approvals?.includes(id))?.run;
+}
+
 /** `spine approve` and `spine deny`. */
 export function answerRequest(id: string, decision: Decision): Promise<void> {
-  return withHubClient(async ({ call }) => {
-    const { approval } = await call("approval_answer", { id, decision });
-    print(`${describe(approval as ApprovalView)}\n${OUTCOMES[decision]}`);
+  return withHubClient(async (command) => {
+    const run = decision === "deny" ? undefined : await runWaitingFor(command, id);
+    const { approval } = await command.call("approval_answer", { id, decision });
+    // Making the call again would start a second run.
+    const outcome = run
+      ? `Allowed. The run goes on by itself: \`spine call workflow_status --run ${run}\` shows how it ends.`
+      : OUTCOMES[decision];
+    print(`${describe(approval as ApprovalView)}\n${outcome}`);
   });
 }
 
