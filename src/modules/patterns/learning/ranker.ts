@@ -7,7 +7,8 @@ const NEGLIGIBLE = 0.002;
 const INITIAL_ACCUMULATOR = 0.01;
 const MAX_REGULARISATION = 0.02;
 
-// Fitted on four public sets of traces (see docs/patterns.md). They help most when there are few sessions.
+// Fitted on four public sets of traces (see docs/internals/workflows-and-patterns.md).
+// They help most when there are few sessions.
 const FITTED_START = new Float32Array([
   2.12, 0.85, 0.04, 0.28, 1.09, 0.31, -0.12, 0.33, 0.37, 0.53, 0.97, 0.4, 0.52, 0.17, -0.2, -0.03, 0.23, -0.17, -0.2,
   -0.21, -0.06, 0.21, 0.16, 0.3, 0.23, -0.46, 0.22, 0.09, 0.45, 0.02, 0.12, 0.24, -0.22, 0.12, -0.09, 0.73, 0.23, 0.23,
