@@ -42,9 +42,9 @@ function commandsIn(text: string) {
 function wordsOf(command: string) {
   const words = command.match(/(?:'[^']*'|"[^"]*"|\S)+/g) ?? [];
   const end = words.findIndex((word) => /^(#|\||&&|\d?>|<$)/.test(word));
-  return (end === -1 ? words : words.slice(0, end))
-    .map((word) => (/^['"]/.test(word) ? word.slice(1, -1) : word.replace(/[[\]]|\.\.\.|\\?\|.*/g, "")))
-    .filter(Boolean);
+  return (end === -1 ? words : words.slice(0, end)).flatMap((word) =>
+    /^['"]/.test(word) ? [word.slice(1, -1)] : word.replace(/[[\]]|\.\.\.|\\?\|.*/g, "") || [],
+  );
 }
 
 /** Parses the command without running it. One that is named with no arguments may lack those that it needs. */
