@@ -7,6 +7,7 @@ import { BIN, callFromCli, spine } from "../support/cli.ts";
 import { PERSON } from "../support/examples.ts";
 import { csv } from "../support/finance.ts";
 import { openTestHub } from "../support/hub.ts";
+import { register } from "../support/oauth-client.ts";
 import { protectedServer } from "../support/oauth-issuer.ts";
 import { releasedHome } from "../support/release.ts";
 import { Scratch } from "../support/scratch.ts";
@@ -192,6 +193,8 @@ test("erasing a user leaves none of their words in the home, and all of everyone
     await ok("secret_set", { name: mark, value: `example-4f9c2e71b8-${index}` });
     await ok("chronicle_log", { event_type: mark });
     await (await connectTo(url, tokens[index])).call("w__echo", { code: mark.repeat(10_000) });
+    const app = await register({ request });
+    await app.redeem(await app.consent(tokens[index]));
     await request(`/api/uploads?filename=${mark}`, tokens[index], { body: mark });
   }
   const blobs = (mark: string) => scratch.filesHolding(mark).filter((file) => !file.includes("spine.db"));
@@ -211,6 +214,7 @@ test("erasing a user leaves none of their words in the home, and all of everyone
   ).filter((table) => JSON.stringify(db.prepare(`SELECT * FROM ${table}`).all()).includes("ana@example.com"));
   // The owner's audit says whom they erased, and a lock's counter must never go back.
   expect(naming.sort()).toEqual(["chronicle", "events", "work_leases"]);
+  expect(db.prepare("SELECT count(*) FROM oauth_records WHERE key GLOB 'grant:*'").pluck().get()).toBe(1);
   expect(db.prepare("SELECT count(DISTINCT statement) FROM finance_sightings").pluck().get()).toBe(1);
   const { memories } = await data(tokens[1], "memory_recall", { query: "hornbeam", limit: 50 });
   expect(memories.filter(({ content }) => /leaves|All know/.test(content))).toHaveLength(41);

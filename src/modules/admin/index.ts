@@ -56,7 +56,6 @@ export {
 } from "./archive/records.ts";
 export type { Staged } from "./archive/stage-archive.ts";
 export type { ClientView, ServerView } from "./parts.ts";
-export type { Usage } from "./tools/usage-report.ts";
 
 /** Keeps the tallies near the present, so that the dashboard has little to catch up on, and drops what none shows. */
 async function updateStatistics(host: Host, lock: Lock, signal: AbortSignal): Promise<void> {

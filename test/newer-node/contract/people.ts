@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { register } from "../../support/oauth-client.ts";
 import { Scratch } from "../../support/scratch.ts";
 import { connectTo, readEvents } from "../../support/serve.ts";
 import { textOf, workbench } from "../../support/upstreams.ts";
@@ -117,6 +118,9 @@ export function people(start: Start) {
     await data(ana.assistant, "memory_persist", { content: "The quillwort is mine" });
     const { approval } = (await data(ana.assistant, "w__set", { value: "x" })).error;
     await data(ana.person, "approval_answer", { id: approval, decision: "always" });
+    const app = await register(hub);
+    const { access_token: granted, refresh_token } = await app.redeem(await app.consent(ana.person));
+    expect((await request("/api/me", granted)).status).toBe(200);
     const stream = readEvents(await request("/api/events", ana.assistant));
     // A run that a person starts in the browser depends on no token.
     const steps = [
@@ -126,7 +130,7 @@ export function people(start: Start) {
     const running = data(ana.person, "workflow_run", { steps }).catch(() => undefined);
     await expect.poll(() => bench.count("run first")).toBe(1);
 
-    expect(await ok("user_disable", { name: "ana" })).toEqual({ tokens_ended: 4 });
+    expect(await ok("user_disable", { name: "ana" })).toEqual({ tokens_ended: 5 });
     await Promise.all([stream.ended, running]);
     await expect.poll(() => bench.count("cancelled first")).toBe(1);
     const statuses = () =>
@@ -141,6 +145,10 @@ export function people(start: Start) {
     await ok("user_enable", { name: "ana" });
     expect(await statuses()).toEqual([401, 401, 401, 401, 200]);
     const { token: back } = await ok("token_create", { name: "back", user: "ana" });
+    expect([(await request("/api/me", granted)).status, (await app.refresh(refresh_token)).error]).toEqual([
+      401,
+      "invalid_grant",
+    ]);
     expect((await data(back, "workflow_status")).runs).toMatchObject([{ status: "cancelled" }]);
     expect((await data(back, "w__set", { value: "x" })).error.type).toBe("approval_required");
     expect((await data(back, "memory_recall", { query: "quillwort" })).memories).toHaveLength(1);

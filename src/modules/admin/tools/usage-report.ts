@@ -22,7 +22,7 @@ const row = z.object({
   errors: z.int(),
 });
 
-export type Usage = z.output<typeof row>;
+type Usage = z.output<typeof row>;
 
 type Place = Required<Pick<Usage, "server" | "tool">>;
 

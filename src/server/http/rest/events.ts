@@ -28,6 +28,7 @@ const SHOWN_BY = new Map([
   ["evidence", "evidence_search"],
   ["finance", "finance_query"],
   ["github", "github_pull_get"],
+  ["user", "user_list"],
 ]);
 
 /** An event is for its own user, and then only if the token could learn the same from a tool. */
