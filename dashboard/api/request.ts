@@ -1,3 +1,5 @@
+import { SpineError } from "../../src/core/errors.ts";
+import { awaitReply, KEEP_ALIVE, uploadFile } from "../../src/core/network/through-proxies.ts";
 import { timeZoneHeader } from "../../src/core/time-zone.ts";
 import { parseExact, stringifyExact } from "../../src/lib/json/exact-json.ts";
 import { refusal, token } from "./token.ts";
@@ -36,7 +38,7 @@ export const fieldError = (field: string, message: string): ApiError =>
   new ApiError({ type: "validation", message, field });
 
 export function failureOf(error: unknown): Failure {
-  return error instanceof ApiError ? error : { type: "unknown", message: String(error) };
+  return error instanceof ApiError || error instanceof SpineError ? error : { type: "unknown", message: String(error) };
 }
 
 interface Sending extends Omit<RequestInit, "headers"> {
@@ -50,9 +52,15 @@ export async function send(path: string, { headers, ...init }: Sending = {}): Pr
     ...init,
     headers: { ...(sent && { Authorization: `Bearer ${sent}` }), ...timeZoneHeader(), ...headers },
     redirect: "error",
-  }).catch(() => {
-    throw new ApiError({ type: "offline", message: "Spine cannot be reached." });
-  });
+  })
+    .catch(() => {
+      throw new ApiError({ type: "offline", message: "Spine cannot be reached." });
+    })
+    .then((begun) =>
+      awaitReply(begun).catch(() => {
+        throw new ApiError({ type: "outcome_unknown", message: "Spine got the request, but the connection broke before it answered." });
+      }),
+    );
   if (response.status === 401 && sent !== null && sent === token.value) {
     refusal.set((await errorIn(response.clone())).message);
     token.set(null);
@@ -72,7 +80,19 @@ export async function request(path: string, init?: Sending): Promise<Response> {
 }
 
 export async function requestJson<Result>(path: string, init?: Sending): Promise<Result> {
-  return parseExact(await (await request(path, init)).text());
+  return parseExact(await (await request(path, { ...init, headers: { ...KEEP_ALIVE, ...init?.headers } })).text());
+}
+
+export const removeUpload = (id: string): Promise<unknown> => request(`api/uploads/${id}`, { method: "DELETE" });
+
+/** Gives the id of the upload. */
+export function upload(file: File): Promise<string> {
+  return uploadFile(file.name, file.size, {
+    read: (start, end) => file.slice(start, end),
+    store: (query, body) => requestJson(`api/uploads${query}`, { method: "PUT", body }),
+    join: (query, list) => requestJson(`api/uploads/join${query}`, { method: "POST", body: JSON.stringify(list) }),
+    remove: removeUpload,
+  });
 }
 
 /** Calls a built-in tool without recording the call in the history. */

@@ -2,6 +2,7 @@ import { SpineError } from "../core/errors.ts";
 import type { Job } from "../core/feature.ts";
 import type { Host } from "../core/host/host.ts";
 import { tooLarge } from "../core/limits.ts";
+import { UPLOAD_BYTES, uploadTooLarge } from "../core/network/through-proxies.ts";
 import { DAY, MINUTE } from "../lib/clock.ts";
 import { newId } from "../lib/ids.ts";
 import { clip } from "../lib/json/json.ts";
@@ -9,7 +10,6 @@ import { StreamDigest } from "../lib/stream-digest.ts";
 import { expiredBefore } from "./retention.ts";
 
 const GB = 1024 ** 3;
-const FILE_BYTES = 2 * GB;
 const USER_BYTES = 20 * GB;
 const KEPT_FOR = DAY;
 
@@ -32,12 +32,11 @@ export interface IncomingFile {
 }
 
 const blobKey = (id: string): string => `uploads/${id}`;
-const fileTooLarge = (): SpineError => tooLarge("The file", `${FILE_BYTES / GB} GB`, "Split it.");
 
 /** The row comes first, so that it counts against the user's quota and expires even if this process is killed. */
 function reserve({ db, clock }: Host, user: string, file: IncomingFile): string {
-  const { filename, about, bytes = about ?? FILE_BYTES } = file;
-  if (about === undefined && bytes > FILE_BYTES) throw fileTooLarge();
+  const { filename, about, bytes = about ?? UPLOAD_BYTES } = file;
+  if (about === undefined && bytes > UPLOAD_BYTES) throw uploadTooLarge();
   return db.transaction(() => {
     const now = clock.now();
     const sql = "SELECT total(bytes) AS bytes FROM uploads WHERE user = ? AND expires_at > ?";
@@ -53,7 +52,7 @@ function reserve({ db, clock }: Host, user: string, file: IncomingFile): string 
 export async function storeUpload(host: Host, user: string, file: IncomingFile, signal: AbortSignal): Promise<Upload> {
   const id = reserve(host, user, file);
   const measure = new StreamDigest((_chunk, bytes) => {
-    if (file.about === undefined && bytes > FILE_BYTES) throw fileTooLarge();
+    if (file.about === undefined && bytes > UPLOAD_BYTES) throw uploadTooLarge();
   });
   try {
     await host.blobs.putStream(blobKey(id), file.body.pipeThrough(measure.stream, { signal }));
@@ -87,6 +86,22 @@ export async function openUpload(host: Host, user: string, id: string): Promise<
   const body = await host.blobs.getStream(blobKey(id));
   if (!body) throw noSuchUpload(id);
   return { ...upload, body };
+}
+
+/** Makes one upload of several, in their order, and removes those. */
+export async function joinUploads(
+  host: Host,
+  user: string,
+  { filename, parts }: { filename: string; parts: string[] },
+  signal: AbortSignal,
+): Promise<Upload> {
+  const bytes = parts.reduce((sum, id) => sum + findUpload(host, user, id).bytes, 0);
+  async function* joined(): AsyncGenerator<Uint8Array> {
+    for (const id of parts) yield* (await openUpload(host, user, id)).body;
+  }
+  const upload = await storeUpload(host, user, { filename, bytes, body: ReadableStream.from(joined()) }, signal);
+  for (const id of parts) await removeUpload(host, id);
+  return upload;
 }
 
 export function deleteUpload(host: Host, user: string, id: string): Promise<void> {

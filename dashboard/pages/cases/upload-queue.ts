@@ -1,5 +1,5 @@
 import { emit } from "../../api/events.ts";
-import { failureOf, request, requestJson } from "../../api/request.ts";
+import { failureOf, removeUpload, upload } from "../../api/request.ts";
 import { ACTION_DONE } from "../../api/use-data.ts";
 import { announce } from "../../state/notices.ts";
 import { Store } from "../../state/store.ts";
@@ -24,13 +24,12 @@ function fail(caseId: string, text: string): void {
 }
 
 async function ingest(caseId: string, file: File): Promise<Ingested> {
-  const path = `api/uploads?filename=${encodeURIComponent(file.name)}`;
-  const { id } = await requestJson<{ id: string }>(path, { method: "PUT", body: file });
+  const id = await upload(file);
   try {
     return await call<Ingested>("evidence_ingest", { case_id: caseId, upload: id });
   } finally {
     // Otherwise a second copy would stay for a day, also after the evidence is erased.
-    await request(`api/uploads/${id}`, { method: "DELETE" }).catch(() => undefined);
+    await removeUpload(id).catch(() => undefined);
   }
 }
 

@@ -1,11 +1,9 @@
-import { MB } from "../../core/limits.ts";
+import { PART_BYTES } from "../../core/network/through-proxies.ts";
 import { ByteReader, decode, type Restored } from "../../modules/admin/index.ts";
 import { RemoteHubConnection } from "../remote/connection.ts";
 import { brokenConnection } from "../remote/failures.ts";
 import type { ArchiveTarget } from "./target.ts";
 
-/** Well under what Cloudflare takes in one request, and quick enough on a slow line. */
-const PART_BYTES = 8 * MB;
 /** Only the last request of a restore changes the hub. */
 const HARMLESS = { method: "POST", safe: true };
 
@@ -18,15 +16,11 @@ async function* download(hub: RemoteHubConnection, secrets: boolean): AsyncGener
   }
 }
 
-async function* only(part: Uint8Array): AsyncGenerator<Uint8Array> {
-  yield part;
-}
-
 async function upload(hub: RemoteHubConnection, path: string, bytes: AsyncIterable<Uint8Array>): Promise<void> {
   const reader = new ByteReader(bytes);
   for (let number = 0, size = PART_BYTES; size === PART_BYTES; number++) {
     const part = await reader.upTo(PART_BYTES);
-    await hub.request(`${path}?part=${number}`, { ...HARMLESS, method: "PUT", body: only(part) });
+    await hub.request(`${path}?part=${number}`, { ...HARMLESS, method: "PUT", body: part });
     size = part.length;
   }
 }

@@ -64,6 +64,17 @@ async function openSocket({ url, headers, proxy }: HubAddress): Promise<WebSocke
   });
 }
 
+function addressIn(env: NodeJS.ProcessEnv): HubAddress {
+  const { base, headers } = remoteHub(env);
+  const url = new URL(`${base.replace("http", "ws")}/ws`);
+  return { url, headers, proxy: proxyFor(url, env) };
+}
+
+/** Throws if the bridge could not connect. It sends no message, so the hub stores nothing. */
+export async function tryBridge(env: NodeJS.ProcessEnv): Promise<void> {
+  (await openSocket(addressIn(env))).terminate();
+}
+
 /** Clients give a server as little as ten seconds to start. */
 const PATIENCE_MS = 8 * SECOND;
 
@@ -71,18 +82,16 @@ const PATIENCE_MS = 8 * SECOND;
 export async function bridge(env: NodeJS.ProcessEnv): Promise<void> {
   const log = stderrLog(env, "warn");
   logConsole(log);
-  const hub = remoteHub(env);
-  const url = new URL(`${hub.base.replace("http", "ws")}/ws`);
+  const hub = addressIn(env);
   // The same name on every socket is what keeps the client in its Spine session.
   const headers = { ...hub.headers, "Spine-Connection": randomUUID(), ...chatHeader(env.CLAUDE_CODE_SESSION_ID) };
-  const proxy = proxyFor(url, env);
   const { project } = stdioCaller(env, "");
   const naming = project && projectName(project, env).then(encodeURIComponent);
 
   async function connect(): Promise<HubSocket> {
     const name = await naming;
     const all = { ...headers, ...timeZoneHeader(), ...(name && { "Spine-Project": name }) };
-    const socket = await openSocket({ url, proxy, headers: all });
+    const socket = await openSocket({ ...hub, headers: all });
     return {
       send: (text) => socket.send(text),
       close: () => socket.close(),

@@ -1,3 +1,4 @@
+import { publicOrigin } from "../../core/config/addresses.ts";
 import { refuseOpenHub } from "../../hosts/node/serve/serve.ts";
 import type { Hub } from "../../hub.ts";
 import { hasTokens } from "../../modules/security/index.ts";
@@ -6,10 +7,11 @@ import { print } from "../output.ts";
 import { isRemote } from "../remote-mode.ts";
 
 /** What `spine serve` prints: its address, and until there is a token, how to connect. */
-function startupMessage(hub: Hub, url: string, noAuth: boolean): string {
-  const { db, env } = hub.services.host;
+function startupMessage(hub: Hub, address: string, noAuth: boolean): string {
+  const { db, env, config } = hub.services.host;
+  const url = publicOrigin(config.current().config.serve) ?? address;
   const aside = isRemote(env) ? "\nThis is this machine's own hub: `spine serve` does not use SPINE_URL." : "";
-  const listening = `Spine is listening on ${url}${aside}`;
+  const listening = `Spine is listening on ${address}${url === address ? "" : ` for ${url}`}${aside}`;
   if (noAuth) return `${listening}\nNo token is asked for: every program on this machine has admin rights here.`;
   if (hasTokens(db)) return listening;
   // Under `npm start` in a checkout, `spine` is not on the PATH.
@@ -27,6 +29,8 @@ Then connect:
   REST         curl -H "Authorization: Bearer $TOKEN" -d '{}' ${url}/api/tools/services_status
   Dashboard    ${spine} ui
   OAuth        give the client ${url}/mcp, and the token on the page that it opens
+
+For a colleague, make an invitation instead: ${spine} user add NAME
 `;
 }
 

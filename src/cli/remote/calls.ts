@@ -23,7 +23,7 @@ export interface Remote {
 async function attempt(hub: RemoteHubConnection, name: string, request: HubRequest): Promise<Outcome> {
   const report: Outcome["report"] = { tool: name, notices: [], recovery: [] };
   try {
-    const response = await hub.send(`/api/tools/${encodeURIComponent(name)}`, request);
+    const response = await hub.sendAndWait(`/api/tools/${encodeURIComponent(name)}`, request);
     const said = (tryParseJson(response.headers.get("spine-call") ?? "") ?? {}) as JsonObject;
     Object.assign(report, { tool: said.tool ?? name, notices: said.notices ?? [] });
     const body = await hub.read(response, request, response.ok || response.status === TOOL_FAILED);

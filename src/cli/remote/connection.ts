@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { SpineError } from "../../core/errors.ts";
+import { awaitReply, KEEP_ALIVE } from "../../core/network/through-proxies.ts";
 import { timeZoneHeader } from "../../core/time-zone.ts";
 import { VERSION } from "../../core/version.ts";
 import { commandLineCaller } from "../../hosts/node/local-caller.ts";
@@ -17,8 +18,7 @@ export interface HubRequest {
   /** By default POST with a body, and GET without. */
   method?: string;
   json?: JsonObject;
-  /** Sent as it is read. */
-  body?: AsyncIterable<Uint8Array>;
+  body?: Uint8Array;
   headers?: Record<string, string>;
   signal?: AbortSignal;
   /** Sending it twice is harmless, as with any GET. Otherwise a cut connection is `outcome_unknown`. */
@@ -77,12 +77,15 @@ export class RemoteHubConnection {
       },
       body: json ? stringifyExact(json) : body,
       signal,
-      duplex: "half",
-      // With any other setting of these two, fetch keeps a copy of the whole body in memory.
       redirect: "error",
-      window: null,
     };
     return this.#fetch(this.base + path, init as RequestInit).catch((error) => this.#broke(error, request));
+  }
+
+  /** The same, for a reply that is JSON and may take longer than a proxy waits in silence. */
+  async sendAndWait(path: string, request: HubRequest): Promise<Response> {
+    const response = await this.send(path, { ...request, headers: { ...KEEP_ALIVE, ...request.headers } });
+    return awaitReply(response).catch((error) => this.#broke(error, request));
   }
 
   /** A successful reply, with its body still to be read. */
@@ -93,7 +96,7 @@ export class RemoteHubConnection {
   }
 
   async json<T = JsonObject>(path: string, request: HubRequest = {}): Promise<T> {
-    return (await this.read(await this.send(path, request), request)) as T;
+    return (await this.read(await this.sendAndWait(path, request), request)) as T;
   }
 
   /** The object in a reply to `request`. Unless it is `accepted`, the error that it stands for is thrown. */

@@ -1,7 +1,8 @@
-import { toSpineError } from "../../core/errors.ts";
+import { messageOf, toSpineError } from "../../core/errors.ts";
 import { VERSION } from "../../core/version.ts";
 import { DAY } from "../../lib/clock.ts";
 import type { HubStatus } from "../../server/operations/status.ts";
+import { tryBridge } from "../bridge/bridge.ts";
 import type { Check, Finding } from "../doctor/check.ts";
 import { type Identity, RemoteHubConnection } from "./connection.ts";
 
@@ -36,6 +37,21 @@ function serverFindings({ services }: HubStatus): Finding[] {
   }));
 }
 
+const NGINX = 'proxy_http_version 1.1; proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection "upgrade";';
+
+async function bridgeFinding(): Promise<Finding> {
+  try {
+    await tryBridge(process.env);
+    return { status: "ok", message: "`spine mcp` can open its WebSocket." };
+  } catch (error) {
+    return {
+      status: "fail",
+      message: `\`spine mcp\` cannot open its WebSocket. ${messageOf(error)}`,
+      hint: `The proxy in front of the hub must pass WebSockets on. For nginx, add beside proxy_pass:\n${NGINX}`,
+    };
+  }
+}
+
 /** What `spine doctor` looks at on a remote hub. It stops at the first thing that keeps it from asking more. */
 export async function remoteChecks(): Promise<Check[]> {
   let hub: RemoteHubConnection;
@@ -46,11 +62,12 @@ export async function remoteChecks(): Promise<Check[]> {
   } catch (error) {
     return [{ name: toSpineError(error).type === "auth" ? "token" : "hub", run: () => Promise.reject(error) }];
   }
-  const status = (method: string): Promise<HubStatus> => hub.json("/api/status", { method, safe: true });
+  const status = (method: string): Promise<HubStatus> => hub.json("/api/status", { method, headers: { "Spine-History": "off" }, safe: true });
   return [
     { name: "hub", run: () => [{ status: "ok", message: `${hub.base} answers.` }] },
     { name: "token", run: () => [tokenFinding(identity)] },
     { name: "version", run: () => [versionFinding(identity)] },
+    { name: "bridge", run: async () => [await bridgeFinding()] },
     ...(identity.tools
       ? []
       : [

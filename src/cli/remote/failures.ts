@@ -1,4 +1,4 @@
-import { ERROR_TYPES, type ErrorBody, type RecoveryStep, SpineError } from "../../core/errors.ts";
+import { ERROR_TYPES, type ErrorBody, type ErrorType, type RecoveryStep, SpineError } from "../../core/errors.ts";
 import { networkFailure } from "../../core/network/network-failure.ts";
 import { isObject } from "../../lib/json/json.ts";
 
@@ -15,22 +15,20 @@ export class RemoteHubError extends SpineError {
   }
 }
 
-function mayHaveRun(base: string, why: string): SpineError {
-  return new SpineError("outcome_unknown", `The hub at ${base} got the request, but gave no answer. ${why}`);
+function unanswered(base: string, why: string, type: ErrorType): SpineError {
+  return new SpineError(type, `The hub at ${base} may have got the request, but gave no answer. ${why}`);
 }
 
 /** For what `fetch`, or the reading of a reply, has thrown. `safe`: it is harmless to send the request again. */
 export function brokenConnection(base: string, thrown: unknown, safe: boolean): SpineError {
-  // A body that is being sent may fail for a reason of its own.
-  const own = [thrown, (thrown as Error | undefined)?.cause].find((error) => error instanceof SpineError);
-  if (own) return own;
+  if (thrown instanceof SpineError) return thrown;
   const { message, fault, cause } = networkFailure(thrown);
   if (message.includes("unexpected redirect")) {
     return new SpineError("not_configured", `${base} redirects elsewhere, and the token is not sent on.`, {
       hint: "Set SPINE_URL to the address that it leads to.",
     });
   }
-  if (fault?.ran === "maybe" && !safe) return mayHaveRun(base, message);
+  if (fault?.ran === "maybe") return unanswered(base, message, safe ? "network" : "outcome_unknown");
   return new SpineError("network", `The hub at ${base} cannot be reached. ${message}`, { hint: CHECK_ADDRESS, cause });
 }
 
@@ -49,7 +47,8 @@ export function refusal(base: string, response: Response, body: unknown, safe: b
     const why = `What stands in front of it answered HTTP ${status}.`;
     if (status === 413) return new SpineError("too_large", `This is too large for the hub at ${base}. ${why}`);
     if (status < 500) return notAHub(base, response);
-    return safe ? new SpineError("unavailable", `The hub at ${base} is not there. ${why}`) : mayHaveRun(base, why);
+    // A proxy answers the same when the hub is down as when it breaks off in the middle of a call.
+    return unanswered(base, why, safe ? "unavailable" : "outcome_unknown");
   }
   if (status === 401)
     return new SpineError("auth", `The hub at ${base} refused SPINE_TOKEN. ${error.message}`, { hint: ADMIN_TOKEN });

@@ -1,13 +1,16 @@
 import { SpineError, toSpineError } from "../../core/errors.ts";
 import type { LocalFile, LocalFiles } from "../../core/host/machine.ts";
+import { uploadFile } from "../../core/network/through-proxies.ts";
 import { resultObject } from "../../core/tool/result.ts";
 import { localFiles } from "../../hosts/node/files/local-files.ts";
 import { locateHome } from "../../hosts/node/home.ts";
 import { SECOND, sleep, systemClock } from "../../lib/clock.ts";
 import { isObject } from "../../lib/json/json.ts";
 import { shellWord } from "../../lib/wording.ts";
+import { ByteReader } from "../../modules/admin/index.ts";
 import type { Outcome, TypedCall } from "../hub-client/hub-client.ts";
 import { type Remote, runToEnd } from "./calls.ts";
+import type { HubRequest } from "./connection.ts";
 
 const MOST_WAITS = 120;
 
@@ -51,6 +54,28 @@ async function* contentOf(files: LocalFiles, { path }: LocalFile): AsyncGenerato
   }
 }
 
+function removeUpload({ hub, interruption }: Remote, id: string): Promise<unknown> {
+  const path = `/api/uploads/${encodeURIComponent(id)}`;
+  return retryingRateLimits(interruption.signal, () => hub.request(path, { method: "DELETE" }));
+}
+
+function upload(remote: Remote, files: LocalFiles, file: LocalFile): Promise<string> {
+  const { signal } = remote.interruption;
+  const post = (path: string, content: HubRequest): Promise<{ id: string }> =>
+    retryingRateLimits(signal, () => remote.hub.json(path, { ...content, signal, safe: true }));
+  const reader = new ByteReader(contentOf(files, file));
+  return uploadFile("file", file.bytes, {
+    async read(start, end) {
+      const part = await reader.upTo(end - start);
+      if (start + part.length === Math.min(end, file.bytes)) return part;
+      throw new UnreadableFileError("conflict", `${file.name} changed while it was being sent.`);
+    },
+    store: (query, body) => post(`/api/uploads${query}`, { body }),
+    join: (query, json) => post(`/api/uploads/join${query}`, { json }),
+    remove: (id) => removeUpload(remote, id),
+  }).finally(() => reader.close());
+}
+
 /** Uploads one file. `alone` says that the command sends no other. */
 async function sendFile(
   remote: Remote,
@@ -59,22 +84,11 @@ async function sendFile(
   file: LocalFile,
   alone = false,
 ): Promise<Outcome> {
-  const { hub, interruption } = remote;
+  const { interruption } = remote;
   const { signal } = interruption;
-  const headers = { "Content-Length": String(file.bytes) };
-  const { id } = await retryingRateLimits(signal, () =>
-    hub.json<{ id: string }>("/api/uploads?filename=file", {
-      body: contentOf(files, file),
-      headers,
-      signal,
-      safe: true,
-    }),
-  );
+  const id = await upload(remote, files, file);
   // An upload that is left behind expires within a day.
-  const remove = (): Promise<unknown> =>
-    retryingRateLimits(signal, () => hub.request(`/api/uploads/${encodeURIComponent(id)}`, { method: "DELETE" })).catch(
-      () => undefined,
-    );
+  const remove = (): Promise<unknown> => removeUpload(remote, id).catch(() => undefined);
   const args = { ...call.args, path: undefined, upload: id, filename: file.name };
   let kept = false;
   const run = async (): Promise<Outcome> => {

@@ -13,6 +13,7 @@ import type { HttpParts } from "./parts.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { empty, refusal } from "./responses.ts";
 import { type Metrics, routes } from "./routes.ts";
+import { keptAlive } from "./slow-reply.ts";
 
 /**
  * Counts every call that a token causes against its rate limit, whichever tool or workflow makes it. A call through the
@@ -99,13 +100,15 @@ export function createHttpInterface(hub: Hub, options: HttpOptions): HttpInterfa
   }
 
   const app = routes(parts, mcp, options.metrics).onError((error, c) => refuse(c.req.raw, error));
+  const answer = (request: Request): Response | Promise<Response> =>
+    request.headers.has("spine-keep-alive") ? keptAlive(host.clock, Promise.resolve(app.fetch(request))) : app.fetch(request);
   return {
     async fetch(request) {
       try {
         const cors = checkRequest(request);
         // Hono answers HEAD by running GET, which would open a stream that nobody ever reads or closes.
         if (request.method === "HEAD" && new URL(request.url).pathname !== "/health") return empty(405);
-        const response = cors && request.method === "OPTIONS" ? preflight(request) : await app.fetch(request);
+        const response = cors && request.method === "OPTIONS" ? preflight(request) : await answer(request);
         for (const [name, value] of Object.entries(cors ?? {})) response.headers.set(name, value);
         return response;
       } catch (error) {

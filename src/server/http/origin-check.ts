@@ -1,3 +1,4 @@
+import { addressOf, originOf, publicOrigin } from "../../core/config/addresses.ts";
 import type { Config } from "../../core/config/schema.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { ConfigSource } from "../../core/host/host.ts";
@@ -8,15 +9,6 @@ const EXPOSED = "Mcp-Session-Id, WWW-Authenticate, Retry-After, Spine-Session, S
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/.test(hostname);
 }
-
-/** An address as people write it in a config: with or without its scheme, a port or a closing slash. */
-function addressOf(written: string | undefined): URL | undefined {
-  const text = written?.includes("://") ? written.trim() : `https://${written?.trim() ?? ""}`;
-  return URL.canParse(text) ? new URL(text) : undefined;
-}
-
-// A browser extension's origin has no `origin` of its own as a URL.
-const originOf = (url: URL | undefined): string | undefined => url && `${url.protocol}//${url.host}`;
 
 interface Rules {
   from: Config["serve"];
@@ -66,7 +58,7 @@ export class OriginCheck {
       const addresses = (list: string[]): (URL | undefined)[] => [serve.publicUrl, ...list].map(addressOf);
       this.#rules = {
         from: serve,
-        publicOrigin: originOf(addressOf(serve.publicUrl)),
+        publicOrigin: publicOrigin(serve),
         hosts: new Set(addresses(serve.allowedHosts).map((url) => url?.hostname)),
         origins: new Set(addresses(serve.allowedOrigins).map(originOf)),
       };

@@ -24,18 +24,22 @@ async function checkServers(hub: Hub, context: RequestContext): Promise<void> {
       if (!signal.aborted && mayUseServer(caller, name)) await hub.servers.check(name, context);
   };
   await Promise.all(Array.from({ length: CHECKS_AT_ONCE }, work));
+}
+
+async function takeSnapshot(hub: Hub, { caller, signal }: RequestContext): Promise<void> {
   const { error } = await hub.call("consciousness_capture_snapshot", {}, caller, { signal });
   if (error) throw error;
 }
 
-/** What `spine status` shows. With `check`, each server is started and probed first. */
-export async function statusOf(hub: Hub, context: RequestContext, check: boolean): Promise<HubStatus> {
+/** What `spine status` shows. With `check`, each server is started and probed first. `"servers"` records nothing of that. */
+export async function statusOf(hub: Hub, context: RequestContext, check: boolean | "servers"): Promise<HubStatus> {
   // Resources, unlike tools, leave nothing in the history: looking at the status is not part of anyone's work.
   const read = async <T>(uri: string): Promise<T> => {
     const { contents } = await hub.resources.read(uri, context);
     return JSON.parse((contents as [{ text: string }])[0].text);
   };
   if (check) await checkServers(hub, context);
+  if (check === true) await takeSnapshot(hub, context);
   // Read side by side, the two share one probe of each watched service.
   const [{ services }, { anomalies, predictions }] = await Promise.all([
     read<{ services: ServiceView[] }>("spine://services"),

@@ -1,15 +1,20 @@
+import * as z from "zod";
 import { SpineError } from "../../../core/errors.ts";
-import { deleteUpload, findUpload, openUpload, storeUpload, type Upload } from "../../../db/uploads.ts";
+import { deleteUpload, findUpload, joinUploads, openUpload, storeUpload, type Upload } from "../../../db/uploads.ts";
 import { isoTime } from "../../../lib/clock.ts";
+import { readJson } from "../body.ts";
 import { type Requester, restCaller } from "../callers.ts";
 import type { HttpParts } from "../parts.ts";
 import { download, empty, json } from "../responses.ts";
 
 const HOW = "Send the file itself as the body: curl -T FILE '.../api/uploads?filename=NAME'.";
+const MOST_PARTS = 10_000;
 
 function shown({ expiresAt, ...upload }: Upload): object {
   return { ...upload, expires_at: isoTime(expiresAt) };
 }
+
+const created = (upload: Upload): Response => json(shown(upload), 201, { Location: `/api/uploads/${upload.id}` });
 
 function writer(requester: Requester): string {
   const { user, access } = restCaller(requester);
@@ -37,7 +42,17 @@ export async function receiveUpload({ hub, open }: HttpParts, requester: Request
     body: body ?? new Blob([]).stream(),
   };
   const upload = await open.during(requester, (signal) => storeUpload(hub.services.host, user, file, signal));
-  return json(shown(upload), 201, { Location: `/api/uploads/${upload.id}` });
+  return created(upload);
+}
+
+const partList = z.object({ parts: z.array(z.string()).min(1).max(MOST_PARTS) });
+
+export async function joinParts({ hub, open }: HttpParts, requester: Requester): Promise<Response> {
+  const { host } = hub.services;
+  const [user, filename] = [writer(requester), filenameOf(requester.request)];
+  const parts = partList.safeParse(await readJson(requester.request, host.capacity)).data?.parts;
+  if (!parts) throw new SpineError("validation", `The body is {"parts": [ID, ID]}, with 1 to ${MOST_PARTS} uploads.`);
+  return created(await open.during(requester, (signal) => joinUploads(host, user, { filename, parts }, signal)));
 }
 
 export function showUpload({ hub }: HttpParts, requester: Requester, id: string): Response {
