@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { callFromCli, spine } from "../support/cli.ts";
 import { connect } from "../support/clients.ts";
@@ -25,7 +26,7 @@ describe.runIf(hasNginx)("behind nginx", () => {
     await laptop.call("case_create", { title: "Deposit", case_type: "litigation", case_id: "c1" });
     const { items } = await laptop.call("evidence_ingest", { case_id: "c1", path: "scan.bin" });
     expect(items[0].sha256).toBe(createHash("sha256").update(bytes).digest("hex"));
-    expect(scratch.filesUnder("spine/blobs/uploads")).toEqual([]);
+    expect(readdirSync(join(scratch.home, "blobs/uploads"))).toEqual([]);
     await laptop.ok(["backup", "hub.spine"]);
 
     const other = await team();

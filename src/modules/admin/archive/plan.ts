@@ -85,7 +85,9 @@ export function requireEmpty({ host: { db, config }, storage }: ArchiveParts): v
     .filter(([table, { countsAsData = "TRUE" }]) => db.get(`SELECT 1 FROM ${table} WHERE ${countsAsData} LIMIT 1`))
     .map(([table]) => table);
   const parsed = parseJsonc(config.text());
-  if (parsed.error || Object.keys(parsed.value ?? {}).length > 0) held.unshift("a config");
+  // A restore keeps the hub's own `serve`.
+  const settings = Object.keys(parsed.value ?? {}).filter((key) => key !== "serve" && key !== "$schema");
+  if (parsed.error || settings.length > 0) held.unshift("a config");
   if (held.length === 0) return;
   // A name with an underscore is mostly a part of another table's data, and says little to a person.
   const main = held.filter((name) => !name.includes("_"));

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Caller } from "../../../core/caller.ts";
+import { publicOrigin } from "../../../core/config/addresses.ts";
 import { invitationLink } from "../../../core/invitation-link.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import { expiryOf } from "../tokens/lifetime.ts";
@@ -26,7 +27,7 @@ export function invite({ host, tokens, groups }: UserParts, user: string, lasts:
   const wanted = expiryOf(lasts, clock.now());
   for (const { id, kind } of allTokens(db, user)) if (kind === "invitation") tokens.revoke(id, by);
   const { token: code, expiresAt } = tokens.invite(user, wanted, by);
-  const { publicUrl } = config.current().config.serve;
+  const publicUrl = publicOrigin(config.current().config.serve);
   const names = groups.of(user).map(({ name }) => name);
   return {
     user,
