@@ -103,6 +103,7 @@ interface StageOwners {
   security: SecurityModule;
   gateway: GatewayModule;
   discovery: ReturnType<typeof createDiscovery>;
+  memory: ReturnType<typeof createMemory>;
   patterns: ReturnType<typeof createPatterns>;
   workflows: ReturnType<typeof createWorkflows>;
 }
@@ -110,7 +111,7 @@ interface StageOwners {
 /** The stages that every call passes, from the outermost in. */
 function stagesOf(
   { host, redactor }: Services,
-  { security, gateway, discovery, patterns, workflows }: StageOwners,
+  { security, gateway, discovery, memory, patterns, workflows }: StageOwners,
 ): Stage[] {
   const { vault, chronicle, approvals, pins, credentials } = security;
   const { upstream, cache } = gateway;
@@ -125,10 +126,11 @@ function stagesOf(
     validate,
     pins.stage,
     approvals.policy,
-    // Only a call that is allowed may become a run, teach the search, or start a server early.
+    // Only a call that is allowed may become a run, teach the search, start a server early, or go to the team's hub.
     workflows.longCallStage,
     discovery.search.learn,
     patterns.prestart,
+    memory.teamStage,
     // A result from the cache has its addresses mapped too, and is stored only after redaction.
     upstream.addresses,
     cache.stage,
@@ -223,7 +225,7 @@ export function createHub(bare: Host): Hub {
   const resources = features.flatMap((feature) => feature.resources ?? []);
   const jobs = [events.expiry, ...features.flatMap((feature) => feature.jobs ?? [])];
 
-  pipeline.setStages(stagesOf(services, { security, gateway, discovery, patterns, workflows }));
+  pipeline.setStages(stagesOf(services, { security, gateway, discovery, memory, patterns, workflows }));
 
   let stopReporting: Cancel | undefined;
   let stopJobs: (() => Promise<void>) | undefined;

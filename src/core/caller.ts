@@ -14,6 +14,8 @@ export interface Project {
   id: string;
   /** The worktree in use. Absent over the network, where no local path is reachable. */
   folder?: string;
+  /** Its git remote, by which colleagues know it. Only the memory tools are told. */
+  remote?: string;
 }
 
 /** Whether a project's name is a folder's path, on any system, rather than a git remote. */

@@ -12,7 +12,7 @@ import { temporaryFor } from "../../hosts/node/upkeep/leftovers.ts";
 import { counted } from "../../lib/wording.ts";
 import { type ArchiveRecord, damaged, decode, encode, type Manifest, type Renames } from "../../modules/admin/index.ts";
 import { dropPendingDeletes } from "../../modules/admin/storage.ts";
-import { projectName } from "../bridge/project-name.ts";
+import { projectName } from "../../hosts/node/projects/project-name.ts";
 import { print, printJson } from "../output.ts";
 import { usageError } from "../questions.ts";
 import { isRemote, requireLocal } from "../remote-mode.ts";

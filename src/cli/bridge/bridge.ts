@@ -11,7 +11,7 @@ import { SECOND } from "../../lib/clock.ts";
 import { tryParseJson } from "../../lib/json/json.ts";
 import { ClientStdio } from "../forwarder/client-stdio.ts";
 import { type HubSocket, ReconnectingRelay } from "../forwarder/reconnecting-relay.ts";
-import { projectName } from "./project-name.ts";
+import { projectName } from "../../hosts/node/projects/project-name.ts";
 import { chatHeader, remoteHub } from "./remote-hub.ts";
 import { proxyFor, tunnel } from "./tunnel.ts";
 

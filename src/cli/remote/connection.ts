@@ -8,7 +8,7 @@ import { createFetch } from "../../hosts/node/network/outbound-fetch.ts";
 import { SECOND, systemClock, within } from "../../lib/clock.ts";
 import { stringifyExact, tryParseExact } from "../../lib/json/exact-json.ts";
 import { isObject, type JsonObject } from "../../lib/json/json.ts";
-import { projectName } from "../bridge/project-name.ts";
+import { projectName } from "../../hosts/node/projects/project-name.ts";
 import { remoteHub } from "../bridge/remote-hub.ts";
 import { brokenConnection, notAHub, refusal } from "./failures.ts";
 

@@ -1,6 +1,8 @@
 // Memory: what outlives a conversation. It holds memories and their recall, sessions with their calls and chats, the context
 // that a new chat is given, and the LLM client that embeds memories and that later modules also use.
 
+import type { Stage } from "../../pipeline/stage.ts";
+import { teamStage } from "./memories/team-stage.ts";
 import type { Caller } from "../../core/caller.ts";
 import type { Feature, Services } from "../../core/feature.ts";
 import { createHook, type Hook } from "../../lib/hook.ts";
@@ -34,6 +36,7 @@ export interface MemoryModule {
   sessions: SessionsFeature;
   conversations: Conversations;
   llm: Llm;
+  teamStage: Stage;
   connected(caller: Caller): void;
   /** Listeners run inside the transaction that forgets, so that whatever quotes these memories is erased with them. */
   forgetting: Hook<Parameters<ForgetListener>>;
@@ -87,6 +90,7 @@ export function createMemory(
     conversations: conversations.store,
     llm,
     forgetting,
+    teamStage: teamStage(services, toolRegistry),
     connected(caller) {
       sessions.connected(caller);
       conversations.connected(caller);

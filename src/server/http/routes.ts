@@ -13,7 +13,7 @@ import { sendOriginal } from "./rest/evidence.ts";
 import { LoginEndpoints } from "./rest/logins.ts";
 import { previewSignIn, signIn, signInMethods, signOut, whoAmI } from "./rest/sign-in.ts";
 import { callTool, listTools, showTool, takeHookEvent } from "./rest/tools.ts";
-import { receiveUpload, removeUpload, sendUpload, showUpload } from "./rest/uploads.ts";
+import { joinParts, receiveUpload, removeUpload, sendUpload, showUpload } from "./rest/uploads.ts";
 
 /** Shows a secret. This is not a tool, since `spine call` would then print a secret without a terminal. Each reading is logged. */
 async function revealSecret({ hub }: HttpParts, { token }: Requester, name: string): Promise<Response> {
@@ -25,11 +25,12 @@ async function revealSecret({ hub }: HttpParts, { token }: Requester, name: stri
   return json({ value: await hub.vault.reveal(name, token.user) });
 }
 
-/** GET reads the status. POST starts and probes each server first. */
+/** GET reads the status. POST first starts and probes each server, and takes a snapshot unless it is told not to. */
 async function showStatus({ hub, open }: HttpParts, requester: Requester): Promise<Response> {
   const { statusOf } = await import("../operations/status.ts");
   const caller = restCaller(requester);
-  const check = requester.request.method === "POST";
+  const { method, headers } = requester.request;
+  const check = method === "POST" && (headers.get("spine-history") === "off" ? "servers" : true);
   return json(await open.during(requester, (signal) => statusOf(hub, { caller, signal }, check)));
 }
 
@@ -112,6 +113,7 @@ export function routes(parts: HttpParts, mcp: McpEndpoints, metrics: Metrics): H
   app.post("/api/logins/answer", auth, limit, upstreamAuthAs502, (c) => logins.finish(c.var.requester));
 
   app.on(["POST", "PUT"], "/api/uploads", auth, limit, (c) => receiveUpload(parts, c.var.requester));
+  app.post("/api/uploads/join", auth, limit, (c) => joinParts(parts, c.var.requester));
   app.get("/api/uploads/:id", auth, limit, (c) => showUpload(parts, c.var.requester, c.req.param("id")));
   app.delete("/api/uploads/:id", auth, limit, (c) => removeUpload(parts, c.var.requester, c.req.param("id")));
   app.get("/api/evidence/:id/content", auth, limit, (c) => sendOriginal(parts, c.var.requester, c.req.param("id")));

@@ -6,7 +6,7 @@ import { isoTime } from "../../../lib/clock.ts";
 import { clip, oneLine } from "../../../lib/json/json.ts";
 import type { MemoryView } from "../memories/access.ts";
 import { selectMemories } from "../memories/rows.ts";
-import { TEAM } from "../memories/scopes.ts";
+import { isTeamScope } from "../memories/scopes.ts";
 import { findSession } from "../sessions/session-table.ts";
 
 const TOKEN = /[A-Z]?[a-z]{1,7}|[A-Z]{1,2}|\d{1,2}|[!-~]|\n/g;
@@ -40,7 +40,7 @@ export interface Quotation {
 /** A memory's `author` is only its writer's claim, so the way that it came in says who saved it. */
 function saverOf(db: Database, id: string): string {
   const [row] = selectMemories(db, "m.id = ?", id);
-  if (row?.scope_name === TEAM) return "a team member or their assistant";
+  if (isTeamScope(row?.scope_name)) return "a team member or their assistant";
   const session = row?.session ? findSession(db, row.user, row.session) : undefined;
   return WRITERS[session?.client === "spine-cli" ? "user" : "assistant"];
 }

@@ -5,7 +5,7 @@ import { markScrubPending } from "../../../db/scrub.ts";
 import { terms } from "../../../lib/text/terms.ts";
 import { entitiesNamedIn } from "./entities.ts";
 import { listOf, type MemoryKind, type MemoryRow, selectMemories, viewOf } from "./rows.ts";
-import { GLOBAL, openScope, scopesToSearch, TEAM } from "./scopes.ts";
+import { GLOBAL, openScope, scopesToSearch } from "./scopes.ts";
 import { analyse, type Draft, MemoryWriter } from "./store.ts";
 
 export interface MemoryView {
@@ -78,9 +78,9 @@ export function createMemoryAccess({
 
     ofSessions(user, sessions, limit, everyScope = false) {
       const latestOfOne = `session = ? AND m.user = ? AND replaced_by IS NULL
-        AND (? OR s.is_project OR s.name IN (?, ?)) ORDER BY seq DESC LIMIT ?`;
+        AND (? OR s.is_project OR s.name = ? OR s.user = '') ORDER BY seq DESC LIMIT ?`;
       const rows = sessions
-        .flatMap((session) => selectMemories(db, latestOfOne, session, user, Number(everyScope), GLOBAL, TEAM, limit))
+        .flatMap((session) => selectMemories(db, latestOfOne, session, user, Number(everyScope), GLOBAL, limit))
         .sort((a, b) => b.seq - a.seq)
         .slice(0, limit)
         .reverse();

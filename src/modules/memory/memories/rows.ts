@@ -4,7 +4,7 @@ import { SpineError } from "../../../core/errors.ts";
 import type { Database, SqlValue } from "../../../core/host/database.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import { clip } from "../../../lib/json/json.ts";
-import { TEAM } from "./scopes.ts";
+import { isTeamScope } from "./scopes.ts";
 
 export const KINDS = ["note", "fact", "decision", "preference", "interaction"] as const;
 
@@ -46,7 +46,7 @@ export function memoriesAt(db: Database, seqs: number[]): MemoryRow[] {
 /** Another user's private memory is reported just as one that does not exist. */
 export function requireMemory(db: Database, caller: Caller, id: string): MemoryRow {
   const [row] = selectMemories(db, "m.id = ?", id);
-  if (row && (row.user === caller.user || row.scope_name === TEAM)) return row;
+  if (row && (row.user === caller.user || isTeamScope(row.scope_name))) return row;
   throw new SpineError("not_found", `There is no memory "${clip(id, 80)}".`, { hint: "memory_recall gives ids." });
 }
 
@@ -105,7 +105,7 @@ export function viewOf(row: MemoryRow): z.output<typeof memoryShape> {
     ...(thread && { thread }),
     ...(author && { author }),
     ...(key && { key }),
-    ...(row.scope_name === TEAM && { saved_by: row.user }),
+    ...(isTeamScope(row.scope_name) && { saved_by: row.user }),
     ...(replaced_by && { superseded_by: replaced_by }),
     ...(summary_of && { summary_of }),
   };

@@ -15,7 +15,7 @@ import {
   selectMemories,
   versionsOf,
 } from "./rows.ts";
-import { findScope, GLOBAL, openScope, scopeName, TEAM } from "./scopes.ts";
+import { findScope, GLOBAL, isTeamScope, openScope, scopeName } from "./scopes.ts";
 import { type Analysis, analyse, type Draft, fingerprintOf, MemoryWriter, slicesOf } from "./store.ts";
 
 export interface Write extends Omit<Draft, "kind"> {
@@ -107,8 +107,8 @@ function plan(db: Database, caller: Caller, write: Write, shown: () => Set<strin
   const keyed = write.key && !write.kind ? findByKey(db, findScope(db, caller.user, scope)?.id, write.key) : undefined;
   const kind = write.kind ?? (old ?? keyed)?.kind ?? "note";
   const planned = { ...write, scope, kind, key: write.key ?? old?.key ?? undefined };
-  if (scope === TEAM) {
-    const team = findScope(db, caller.user, TEAM)?.id;
+  if (isTeamScope(scope)) {
+    const team = findScope(db, caller.user, scope)?.id;
     replacedBy(db, caller, team, planned, findDuplicate(db, team, fingerprintOf(planned)));
   }
   return planned;
@@ -162,7 +162,7 @@ export async function save(
       for (const row of replacedBy(db, caller, scope, write, duplicate)) writer.supersede(row, id);
       if (duplicate) return id;
       writer.insert(write, { id, user: caller.user, scope, now, session: report.session || undefined }, analysis);
-      const owner = write.scope === TEAM ? undefined : caller.user;
+      const owner = isTeamScope(write.scope) ? undefined : caller.user;
       saved.set(owner, [...(saved.get(owner) ?? []), id]);
       return id;
     });

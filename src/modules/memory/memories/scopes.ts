@@ -1,9 +1,11 @@
-import type { Caller } from "../../../core/caller.ts";
+import type { Caller, Project } from "../../../core/caller.ts";
+import { SpineError } from "../../../core/errors.ts";
 import type { Database } from "../../../core/host/database.ts";
 
 export const GLOBAL = "global";
 export const TEAM = "team";
 const PROJECT = "project";
+const PROJECT_TEAM = "project-team";
 /** A person's search in this scope covers all of theirs. */
 export const EVERY_SCOPE = "*";
 
@@ -12,17 +14,34 @@ export interface Scope {
   name: string;
 }
 
-/** Returns the stored name of a scope. The three reserved words match in any letter case. */
+/** The scope that everyone on a hub shares for one repository. */
+export const projectTeam = (repository = ""): string => `${PROJECT_TEAM}:${repository}`;
+
+export const isTeamScope = (name = ""): boolean => name === TEAM || name.startsWith(projectTeam());
+
+export function hasProjectTeams(db: Database): boolean {
+  return db.get("SELECT 1 FROM memory_scopes WHERE user = '' AND name <> ? LIMIT 1", TEAM) !== undefined;
+}
+
+const teamOf = ({ id, remote = id }: Project): string => projectTeam(remote);
+
+/** Returns the stored name of a scope. The reserved words match in any letter case. */
 export function scopeName(caller: Caller, given: string | undefined): string {
   const word = given?.toLowerCase();
   if (word === GLOBAL || word === TEAM) return word;
   if (word === PROJECT) return caller.project?.id ?? PROJECT;
+  if (word === PROJECT_TEAM) {
+    if (caller.project) return teamOf(caller.project);
+    throw new SpineError("validation", `The scope ${PROJECT_TEAM} needs a project, and there is none here.`, {
+      hint: `Name the repository, as in ${projectTeam("github.com/acme/shop")}.`,
+    });
+  }
   return given ?? caller.project?.id ?? GLOBAL;
 }
 
 /** Returns the `user` column of a scope, which is empty for the team's. */
 function ownerOf(user: string, name: string): string {
-  return name === TEAM ? "" : user;
+  return isTeamScope(name) ? "" : user;
 }
 
 export function findScope(db: Database, user: string, name: string): Scope | undefined {
@@ -49,7 +68,7 @@ export function projectsOf(db: Database, user: string): string[] {
 export function openScope(db: Database, user: string, name: string, project: string | undefined): number {
   const isProject =
     name === (project ?? PROJECT) ||
-    (name !== GLOBAL && name !== TEAM && db.get("SELECT 1 FROM sessions WHERE user = ? AND project = ?", user, name));
+    (name !== GLOBAL && !isTeamScope(name) && db.get("SELECT 1 FROM sessions WHERE user = ? AND project = ?", user, name));
   const values = [ownerOf(user, name), name, isProject ? 1 : 0];
   const known = "SELECT id FROM memory_scopes WHERE user = ? AND name = ? AND is_project >= ?";
   const made = `INSERT INTO memory_scopes (user, name, is_project) VALUES (?, ?, ?)
@@ -62,14 +81,24 @@ export function dropScopeIfEmpty(db: Database, id: number): void {
   db.run("DELETE FROM memory_scopes WHERE id = ? AND NOT EXISTS (SELECT 1 FROM memories WHERE scope = ?)", id, id);
 }
 
-/** What a search covers: the named scope alone, or else the project (with none, every project), global and team. */
+/** The team's notes for everywhere, and those for this project or, with none, for every project. */
+function teamScopes(db: Database, { project }: Caller): Scope[] {
+  const sql = "SELECT id, name FROM memory_scopes WHERE user = '' AND (? OR name IN (?, ?))";
+  return db.all(sql, Number(!project), TEAM, project ? teamOf(project) : TEAM);
+}
+
+/** What a search covers: the named scope, or else the project (with none, every project), global and the team's. */
 export function scopesToSearch(db: Database, caller: Caller, given?: string): Scope[] {
   const { user, project } = caller;
   if (given === EVERY_SCOPE && caller.person) return everyScope(db, user);
-  const names = given === undefined ? [GLOBAL, TEAM, ...(project ? [project.id] : [])] : [scopeName(caller, given)];
-  const scopes = names.flatMap((name) => findScope(db, user, name) ?? []);
-  if (given !== undefined || project) return scopes;
-  return [...scopes, ...db.all<Scope>("SELECT id, name FROM memory_scopes WHERE user = ? AND is_project", user)];
+  const found = (...names: string[]): Scope[] => names.flatMap((name) => findScope(db, user, name) ?? []);
+  if (given !== undefined) {
+    const name = scopeName(caller, given);
+    if (name === TEAM) return teamScopes(db, caller);
+    return isTeamScope(name) ? found(TEAM, name) : found(name);
+  }
+  const sql = "SELECT id, name FROM memory_scopes WHERE user = ? AND is_project";
+  return [...found(GLOBAL), ...teamScopes(db, caller), ...(project ? found(project.id) : db.all<Scope>(sql, user))];
 }
 
 /**

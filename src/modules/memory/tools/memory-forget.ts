@@ -20,7 +20,7 @@ import {
   selectMemories,
   versionsOf,
 } from "../memories/rows.ts";
-import { findScope, scopeName, TEAM } from "../memories/scopes.ts";
+import { findScope, isTeamScope, scopeName } from "../memories/scopes.ts";
 import { MemoryWriter, slicesOf } from "../memories/store.ts";
 
 /**
@@ -83,7 +83,7 @@ export function memoryForget(
     if (rows.length === 0) return rows;
     MemoryWriter.commit(db, (changes) => changes.delete(rows));
     const ids = rows.map(({ id }) => id);
-    const owner = rows[0]?.scope_name === TEAM ? undefined : user;
+    const owner = isTeamScope(rows[0]?.scope_name) ? undefined : user;
     forgetting(owner, ids, [...new Set(rows.flatMap(({ session }) => session ?? []))]);
     markScrubPending(db);
     events.publish("memory.forgotten", { ids }, owner);

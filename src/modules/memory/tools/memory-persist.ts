@@ -22,7 +22,7 @@ const item = z.object({
   author: label,
   at: label,
   thread: label,
-  scope: label.describe("Default: the project, else global. team is shared"),
+  scope: label.describe("Default: project, else global. Shared: team, project-team"),
   supersedes: label,
 });
 
