@@ -9,6 +9,7 @@ import type { Slot } from "../plan/records.ts";
 import { describeSlot, type SetupPlan } from "../plan/setup-plan.ts";
 
 const AT_ONCE = 8;
+const HUB_TOOLS = ["memory_recall", "memory_persist", "session_resume", "tool_call"];
 const OUTPUT_LINES = 10;
 const CHARACTERS_A_TOKEN = 4;
 
@@ -18,6 +19,8 @@ export interface ServerCheck extends Slot {
   tools?: number;
   /** About how many tokens their definitions take. */
   tokens?: number;
+  /** It is another Spine, reached by its address. */
+  isHub?: boolean;
   error?: string;
   /** Its entry is sound, and only has no folder to work on here. */
   needsProject?: boolean;
@@ -47,7 +50,8 @@ async function checkOne({ hub, host, context }: CommandHub, slot: Slot, limitMs:
       .map(({ name: tool, description, inputSchema }) => ({ name: tool, description, inputSchema }));
     const tokens = Math.round(JSON.stringify(definitions).length / CHARACTERS_A_TOKEN);
     const leftOut = transport === "openapi" && output.length > 0 && { output: output.slice(-OUTPUT_LINES) };
-    return [{ ...slot, state: "ok", tools, tokens, ...leftOut }];
+    const isHub = transport === "http" && HUB_TOOLS.every((own) => definitions.some((tool) => tool.name === `${name}__${own}`));
+    return [{ ...slot, state: "ok", tools, tokens, ...leftOut, ...(isHub && { isHub }) }];
   }
   const why = { error: lastError?.message, ...(needsProject && { needsProject }), output: output.slice(-OUTPUT_LINES) };
   return [{ ...slot, state: lastError ? "failed" : "slow", ...why }];

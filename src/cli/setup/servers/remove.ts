@@ -52,6 +52,8 @@ export async function remove(name: string, project: string | true | undefined): 
     const slot = findSlot(plan, name, project);
     plan.direction = "out";
     plan.removeEntry(slot);
+    if (slot.project === undefined && plan.drafts.get(home.config, ["teamHub"]) === name)
+      plan.drafts.remove(home.config, ["teamHub"]);
     dropUnlistedRule(plan, slot);
     withdrawRules(plan, name);
     removed = describeSlot(slot);
