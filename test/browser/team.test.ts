@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { callFromCli, spine } from "../support/cli.ts";
 import { connect } from "../support/clients.ts";
@@ -52,9 +53,7 @@ test.runIf(hasNginx)(
       await page.keyboard.press("Enter");
       await page.getByRole("dialog").waitFor({ state: "hidden" });
       await call("tracker__get", { id: name });
-      expect(home.filesHolding(`run ${name}`, home.folder).filter((file) => file.includes("tracker-"))).toEqual([
-        expect.stringContaining(KEYS[name]),
-      ]);
+      expect(readFileSync(home.path(`tracker-${KEYS[name]}`), "utf8")).toMatch(new RegExp(`^run ${name}$`, "m"));
     }
 
     expect((await cleo.data("tracker__get")).error).toBeDefined();
