@@ -58,7 +58,10 @@ export async function send(path: string, { headers, ...init }: Sending = {}): Pr
     })
     .then((begun) =>
       awaitReply(begun).catch(() => {
-        throw new ApiError({ type: "outcome_unknown", message: "Spine got the request, but the connection broke before it answered." });
+        throw new ApiError({
+          type: "outcome_unknown",
+          message: "Spine got the request, but the connection broke before it answered.",
+        });
       }),
     );
   if (response.status === 401 && sent !== null && sent === token.value) {

@@ -42,10 +42,17 @@ test.runIf(hasNginx)(
       await sees(page, "Claude Code is connected.");
       return { page, ...client };
     }
-    const [ana, ben, cleo] = [await invite("ana", "builders"), await invite("ben", "builders"), await invite("cleo", "office")];
+    const [ana, ben, cleo] = [
+      await invite("ana", "builders"),
+      await invite("ben", "builders"),
+      await invite("cleo", "office"),
+    ];
 
     expect((await ana.data("tracker__get", { id: "early" })).error.message).toContain("tracker");
-    for (const [{ page, call }, name] of [[ana, "ana"], [ben, "ben"]] as const) {
+    for (const [{ page, call }, name] of [
+      [ana, "ana"],
+      [ben, "ben"],
+    ] as const) {
       await visit(page, "secrets");
       await press(page, "New secret");
       await page.getByLabel("Name").fill("tracker");
@@ -63,7 +70,8 @@ test.runIf(hasNginx)(
 
     await ana.data("memory_persist", { content: "Ana plans a sabbatical." });
     await ana.data("memory_persist", { content: "The team plans in March.", scope: "team" });
-    const recalled = async ({ data }) => (await data("memory_recall", { query: "plans" })).memories.map(({ content }) => content);
+    const recalled = async ({ data }) =>
+      (await data("memory_recall", { query: "plans" })).memories.map(({ content }) => content);
     expect(await recalled(ben)).toEqual(["The team plans in March."]);
 
     const write = () => ben.call("tracker__set", { value: "closed" });
@@ -88,7 +96,9 @@ test.runIf(hasNginx)(
     expect(oversight).not.toMatch(/sabbatical|closed/);
 
     await lead(["user", "disable", "ana"]);
-    expect(JSON.stringify(await ana.data("memory_recall", { query: "plans" }).catch(String))).not.toContain("sabbatical");
+    expect(JSON.stringify(await ana.data("memory_recall", { query: "plans" }).catch(String))).not.toContain(
+      "sabbatical",
+    );
     await ana.page.reload();
     await ana.page.getByRole("heading", { name: /sign in/i }).waitFor();
     expect(home.filesHolding("sabbatical")).not.toEqual([]);

@@ -31,14 +31,21 @@ test("colleagues with their own Spine share a repository's memories through the 
     laptop(team, hub, "ana", "git@example.com:acme/Shop.git"),
     laptop(team, hub, "ben", "https://example.com/acme/shop"),
   ]);
-  const [ours, everywhere, own] = ["The shop deploys on Tuesdays.", "Nobody deploys in August.", "Ben deploys from home."];
+  const [ours, everywhere, own] = [
+    "The shop deploys on Tuesdays.",
+    "Nobody deploys in August.",
+    "Ben deploys from home.",
+  ];
   const { id } = await ana.approved("memory_persist", { content: ours, scope: "project-team" });
   await ana.approved("memory_persist", { content: everywhere, scope: "team" });
   await ben.data("memory_persist", { content: own });
 
   const query = "deploys";
   expect(contents(await ben.data("memory_recall", { query }))).toEqual([own, everywhere, ours]);
-  expect(await ben.data("memory_get", { id })).toMatchObject({ scope: "project-team:example.com/acme/shop", saved_by: "ana" });
+  expect(await ben.data("memory_get", { id })).toMatchObject({
+    scope: "project-team:example.com/acme/shop",
+    saved_by: "ana",
+  });
   const elsewhere = { cwd: ben.scratch.repository("blog") };
   expect(contents(await callFromCli(ben.scratch, "memory_recall", { query }, elsewhere))).toEqual([everywhere]);
   const unnamed = await callFromCli(ben.scratch, "memory_persist", { content: "x", scope: "project-team" }, elsewhere);

@@ -31,7 +31,10 @@ describe.runIf(hasNginx)("behind nginx", () => {
 
     const other = await team();
     await other.laptop.ok(["restore", laptop.scratch.path("hub.spine"), "--replace"]);
-    expect(await callFromCli(other.scratch, "evidence_verify", { case_id: "c1" })).toMatchObject({ ok: true, checked: 1 });
+    expect(await callFromCli(other.scratch, "evidence_verify", { case_id: "c1" })).toMatchObject({
+      ok: true,
+      checked: 1,
+    });
   });
 
   test("a call outlives the proxy's time-out over REST, MCP and the bridge, and a late failure keeps its type", async () => {
@@ -69,7 +72,10 @@ describe.runIf(hasNginx)("behind nginx", () => {
 
   test("doctor finds a proxy that blocks the bridge", async () => {
     const blocked = await (await team()).laptop.run(["doctor"]);
-    expect(blocked).toMatchObject({ code: 1, stdout: expect.stringMatching(/fail +bridge .*proxy_set_header Upgrade/s) });
+    expect(blocked).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/fail +bridge .*proxy_set_header Upgrade/s),
+    });
     expect(await (await team(new Scratch(), {}, PASS_SOCKETS)).laptop.ok(["doctor"])).toMatch(/ok +bridge/);
   });
 

@@ -37,7 +37,9 @@ export async function startNginx(scratch: Scratch, port: number, server: string)
     `${folder}/nginx.conf`,
     `daemon off; master_process off; pid nginx.pid; events {}\nhttp { access_log off; ${temporary.join(" ")}\n${server}\n}`,
   );
-  const child = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-e", "stderr"], { stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-e", "stderr"], {
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   let printed = "";
   child.stderr.on("data", (chunk) => {
     printed += chunk;

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { KEEP_ALIVE } from "../../../src/core/network/through-proxies.ts";
 import { parseExact, stringifyExact } from "../../../src/lib/json/exact-json.ts";
 import { ApiError, type Failure, failureOf, fieldError, send } from "../../api/request.ts";
 import { useDraft } from "../../state/drafts.ts";

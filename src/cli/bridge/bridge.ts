@@ -7,11 +7,11 @@ import { stdioCaller } from "../../hosts/node/local-caller.ts";
 import { logConsole, stderrLog } from "../../hosts/node/log.ts";
 import { keepAlive } from "../../hosts/node/process/heartbeat.ts";
 import { surviveStrayFailures } from "../../hosts/node/process/lifetime.ts";
+import { projectName } from "../../hosts/node/projects/project-name.ts";
 import { SECOND } from "../../lib/clock.ts";
 import { tryParseJson } from "../../lib/json/json.ts";
 import { ClientStdio } from "../forwarder/client-stdio.ts";
 import { type HubSocket, ReconnectingRelay } from "../forwarder/reconnecting-relay.ts";
-import { projectName } from "../../hosts/node/projects/project-name.ts";
 import { chatHeader, remoteHub } from "./remote-hub.ts";
 import { proxyFor, tunnel } from "./tunnel.ts";
 

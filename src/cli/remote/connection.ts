@@ -5,10 +5,10 @@ import { timeZoneHeader } from "../../core/time-zone.ts";
 import { VERSION } from "../../core/version.ts";
 import { commandLineCaller } from "../../hosts/node/local-caller.ts";
 import { createFetch } from "../../hosts/node/network/outbound-fetch.ts";
+import { projectName } from "../../hosts/node/projects/project-name.ts";
 import { SECOND, systemClock, within } from "../../lib/clock.ts";
 import { stringifyExact, tryParseExact } from "../../lib/json/exact-json.ts";
 import { isObject, type JsonObject } from "../../lib/json/json.ts";
-import { projectName } from "../../hosts/node/projects/project-name.ts";
 import { remoteHub } from "../bridge/remote-hub.ts";
 import { brokenConnection, notAHub, refusal } from "./failures.ts";
 

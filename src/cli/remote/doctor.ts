@@ -62,7 +62,8 @@ export async function remoteChecks(): Promise<Check[]> {
   } catch (error) {
     return [{ name: toSpineError(error).type === "auth" ? "token" : "hub", run: () => Promise.reject(error) }];
   }
-  const status = (method: string): Promise<HubStatus> => hub.json("/api/status", { method, headers: { "Spine-History": "off" }, safe: true });
+  const status = (method: string): Promise<HubStatus> =>
+    hub.json("/api/status", { method, headers: { "Spine-History": "off" }, safe: true });
   return [
     { name: "hub", run: () => [{ status: "ok", message: `${hub.base} answers.` }] },
     { name: "token", run: () => [tokenFinding(identity)] },

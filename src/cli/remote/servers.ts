@@ -1,7 +1,7 @@
 import { projectAt } from "../../hosts/node/projects/project.ts";
+import { projectName } from "../../hosts/node/projects/project-name.ts";
 import type { JsonObject } from "../../lib/json/json.ts";
 import type { ServerView } from "../../modules/admin/index.ts";
-import { projectName } from "../../hosts/node/projects/project-name.ts";
 import { withHubClient } from "../hub-client/connect.ts";
 import type { HubClient } from "../hub-client/hub-client.ts";
 import { print } from "../output.ts";

@@ -141,7 +141,10 @@ export const configSchema = z.object({
   mcpServers: servers.describe("The servers behind Spine, in the shape that clients use."),
   projects: z.record(z.string(), projectSchema).default({}).describe("Settings by project path."),
   services: z.record(z.string(), serviceSchema).default({}).describe("HTTP services that are only watched."),
-  teamHub: z.string().optional().describe("The server that is your team's Spine. The team's memories are saved and recalled there."),
+  teamHub: z
+    .string()
+    .optional()
+    .describe("The server that is your team's Spine. The team's memories are saved and recalled there."),
   list: texts.optional().describe("Globs: the tools that `tools/list` shows. Default: Spine's main tools."),
   policy: policy.describe("By tool glob: `allow` (the default), `ask`, `ask_writes` or `deny`."),
   onePassword: z

@@ -1,17 +1,17 @@
 // Memory: what outlives a conversation. It holds memories and their recall, sessions with their calls and chats, the context
 // that a new chat is given, and the LLM client that embeds memories and that later modules also use.
 
-import type { Stage } from "../../pipeline/stage.ts";
-import { teamStage } from "./memories/team-stage.ts";
 import type { Caller } from "../../core/caller.ts";
 import type { Feature, Services } from "../../core/feature.ts";
 import { createHook, type Hook } from "../../lib/hook.ts";
+import type { Stage } from "../../pipeline/stage.ts";
 import type { ToolRegistry } from "../../pipeline/tool-registry.ts";
 import type { DiscoveryModule } from "../discovery/index.ts";
 import type { SecurityModule } from "../security/index.ts";
 import { type Conversations, createConversations } from "./conversations/index.ts";
 import { createLlm, type Llm } from "./llm/client.ts";
 import { createMemories } from "./memories/index.ts";
+import { teamStage } from "./memories/team-stage.ts";
 import { idsShownInSession } from "./sessions/call-table.ts";
 import { createSessions, type SessionsFeature } from "./sessions/index.ts";
 import type { ForgetListener } from "./tools/memory-forget.ts";

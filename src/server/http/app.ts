@@ -101,7 +101,9 @@ export function createHttpInterface(hub: Hub, options: HttpOptions): HttpInterfa
 
   const app = routes(parts, mcp, options.metrics).onError((error, c) => refuse(c.req.raw, error));
   const answer = (request: Request): Response | Promise<Response> =>
-    request.headers.has("spine-keep-alive") ? keptAlive(host.clock, Promise.resolve(app.fetch(request))) : app.fetch(request);
+    request.headers.has("spine-keep-alive")
+      ? keptAlive(host.clock, Promise.resolve(app.fetch(request)))
+      : app.fetch(request);
   return {
     async fetch(request) {
       try {

@@ -2,7 +2,11 @@ import { SLOW_REPLY_TYPE, type SlowReply } from "../../core/network/through-prox
 import { type Clock, every, within } from "../../lib/clock.ts";
 import { KEEP_ALIVE_MS } from "./event-stream.ts";
 
-const HEADERS = { "Content-Type": SLOW_REPLY_TYPE, "Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no" };
+const HEADERS = {
+  "Content-Type": SLOW_REPLY_TYPE,
+  "Cache-Control": "no-store, no-transform",
+  "X-Accel-Buffering": "no",
+};
 
 /** Gives the reply itself if it is quick. Otherwise blank lines go ahead of it, so that a proxy goes on waiting. */
 export async function keptAlive(clock: Clock, reply: Promise<Response>): Promise<Response> {

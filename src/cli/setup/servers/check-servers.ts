@@ -50,7 +50,8 @@ async function checkOne({ hub, host, context }: CommandHub, slot: Slot, limitMs:
       .map(({ name: tool, description, inputSchema }) => ({ name: tool, description, inputSchema }));
     const tokens = Math.round(JSON.stringify(definitions).length / CHARACTERS_A_TOKEN);
     const leftOut = transport === "openapi" && output.length > 0 && { output: output.slice(-OUTPUT_LINES) };
-    const isHub = transport === "http" && HUB_TOOLS.every((own) => definitions.some((tool) => tool.name === `${name}__${own}`));
+    const isHub =
+      transport === "http" && HUB_TOOLS.every((own) => definitions.some((tool) => tool.name === `${name}__${own}`));
     return [{ ...slot, state: "ok", tools, tokens, ...leftOut, ...(isHub && { isHub }) }];
   }
   const why = { error: lastError?.message, ...(needsProject && { needsProject }), output: output.slice(-OUTPUT_LINES) };

@@ -68,7 +68,9 @@ export function projectsOf(db: Database, user: string): string[] {
 export function openScope(db: Database, user: string, name: string, project: string | undefined): number {
   const isProject =
     name === (project ?? PROJECT) ||
-    (name !== GLOBAL && !isTeamScope(name) && db.get("SELECT 1 FROM sessions WHERE user = ? AND project = ?", user, name));
+    (name !== GLOBAL &&
+      !isTeamScope(name) &&
+      db.get("SELECT 1 FROM sessions WHERE user = ? AND project = ?", user, name));
   const values = [ownerOf(user, name), name, isProject ? 1 : 0];
   const known = "SELECT id FROM memory_scopes WHERE user = ? AND name = ? AND is_project >= ?";
   const made = `INSERT INTO memory_scopes (user, name, is_project) VALUES (?, ?, ?)

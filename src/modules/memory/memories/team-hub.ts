@@ -27,7 +27,8 @@ function interleaved(own: Found[], team: Found[]): Found[] {
 function merge(own: Recalled, team: Recalled, { limit, max_tokens }: JsonObject): Recalled {
   if (team.memories.length === 0) return own;
   const [strong, weak] = own.weak ? [team, own] : [own, team];
-  const all = own.weak === team.weak ? interleaved(own.memories, team.memories) : [...strong.memories, ...weak.memories];
+  const all =
+    own.weak === team.weak ? interleaved(own.memories, team.memories) : [...strong.memories, ...weak.memories];
   let room = Number(max_tokens);
   const memories = all.slice(0, Number(limit)).filter((memory, index) => {
     room -= estimateTokens(JSON.stringify(memory));
@@ -123,7 +124,11 @@ export class TeamHubCall {
       if (tool.name === "memory_persist") report.notices.push(`It is saved on the team's hub, "${this.server}".`);
       return { data };
     }
-    const { type = "unavailable", message = "It gave no answer.", hint } = objectIn(objectIn(data).error) as Partial<SpineError>;
+    const {
+      type = "unavailable",
+      message = "It gave no answer.",
+      hint,
+    } = objectIn(objectIn(data).error) as Partial<SpineError>;
     throw new SpineError(type, `The team's hub, "${this.server}": ${message}`, { hint });
   }
 }

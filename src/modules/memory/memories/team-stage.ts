@@ -23,7 +23,8 @@ export function teamStage(services: Services, toolRegistry: ToolRegistry): Stage
 
   async function withRemote(project: Project): Promise<Project> {
     const kept = remotes.get(project.id);
-    const known = kept && clock.now() - kept.at < REMOTE_KEPT_MS ? kept : { at: clock.now(), name: machine?.gitRemote(project.id) };
+    const known =
+      kept && clock.now() - kept.at < REMOTE_KEPT_MS ? kept : { at: clock.now(), name: machine?.gitRemote(project.id) };
     remotes.set(project.id, known);
     return { ...project, remote: await known.name };
   }
@@ -38,8 +39,10 @@ export function teamStage(services: Services, toolRegistry: ToolRegistry): Stage
     const { project } = caller;
     const named = project && (project.folder ? await withRemote(project) : { ...project, remote: project.id });
     const call = { ...given, caller: { ...caller, project: named } };
-    if (server) return new (await import("./team-hub.ts")).TeamHubCall(services, toolRegistry, server, call, next).run();
-    if (shares && tool.name === "memory_persist" && !caller.token && !hasTokens(db)) call.report.notices.push(STAYS_HERE);
+    if (server)
+      return new (await import("./team-hub.ts")).TeamHubCall(services, toolRegistry, server, call, next).run();
+    if (shares && tool.name === "memory_persist" && !caller.token && !hasTokens(db))
+      call.report.notices.push(STAYS_HERE);
     return next(call);
   };
 }
