@@ -88,6 +88,8 @@ export interface Machine {
   runSpine(args: string[]): Promise<{ stdout: string; stderr: string }>;
   /** Absent when the folder is not in a repository. */
   gitState(folder: string): Promise<GitState | undefined>;
+  /** The name of its git remote, as `host/path`. */
+  gitRemote(folder: string): Promise<string | undefined>;
   /** A project path as written in the config, in the form that `Project.id` has. */
   projectId(path: string): string;
   /** Whether such a path names a project whose folder is gone, and which this `Project.id` may well be. */

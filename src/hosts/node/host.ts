@@ -92,6 +92,7 @@ export function openHost({
       mayBeLostProject: (path, project) => projects.mayBeLost(path, project),
       keyStore: async () => (await import("./key-store.ts")).createKeyStore(home, env),
       gitState: async (folder) => (await import("./projects/git-state.ts")).gitState(folder),
+      gitRemote: async (folder) => (await import("./projects/project-name.ts")).gitRemote(folder, env),
       window: ({ connection }) => windows.get(connection),
       async startServer(command, listener, { CLAUDE_PROJECT_DIR: _project, ...inherited } = env) {
         const [{ startProcess }, { readingMessages, writingMessages }] = await Promise.all([

@@ -12,6 +12,7 @@ import { describeSlot } from "../plan/setup-plan.ts";
 import { type AddFlags, entriesFrom } from "./add-entries.ts";
 import { checkAdded, describeCheck, type ServerCheck } from "./check-servers.ts";
 import { addServer, isFree } from "./new-servers.ts";
+import { adoptTeamHub } from "./team-hub.ts";
 
 // A first `npx` or `uvx` has a package to download.
 const CHECK_MS = 20 * SECOND;
@@ -56,6 +57,8 @@ export async function add(name: string, target: string[], flags: AddFlags): Prom
   if (!flags.json) print(`Added ${slots.map(describeSlot).join(", ")} to ${home.config}.`);
   if (!flags.json && plan.steps.length > 0) print(describeSteps(plan.steps));
   const checks = await checkAdded(slots, CHECK_MS);
+  const adopted = await adoptTeamHub(home, checks);
   if (flags.json) return printJson({ added: slots, steps: plan.steps, checks });
   showChecks(checks);
+  if (adopted) print(adopted);
 }

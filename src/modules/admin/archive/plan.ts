@@ -86,8 +86,8 @@ export function requireEmpty({ host: { db, config }, storage }: ArchiveParts): v
     .map(([table]) => table);
   const parsed = parseJsonc(config.text());
   // A restore keeps the hub's own `serve`.
-  const settings = Object.keys(parsed.value ?? {}).filter((key) => key !== "serve" && key !== "$schema");
-  if (parsed.error || settings.length > 0) held.unshift("a config");
+  const isLost = (key: string): boolean => key !== "serve" && key !== "$schema";
+  if (parsed.error || Object.keys(parsed.value ?? {}).some(isLost)) held.unshift("a config");
   if (held.length === 0) return;
   // A name with an underscore is mostly a part of another table's data, and says little to a person.
   const main = held.filter((name) => !name.includes("_"));
