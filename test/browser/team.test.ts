@@ -57,7 +57,7 @@ test.runIf(hasNginx)(
       await press(page, "New secret");
       await page.getByLabel("Name").fill("tracker");
       await page.getByLabel("Value").fill(KEYS[name]);
-      await page.keyboard.press("Enter");
+      await press(page, "Store");
       await page.getByRole("dialog").waitFor({ state: "hidden" });
       await call("tracker__get", { id: name });
       expect(readFileSync(home.path(`tracker-${KEYS[name]}`), "utf8")).toMatch(new RegExp(`^run ${name}$`, "m"));

@@ -209,17 +209,17 @@ describe("who may read", () => {
     expect(scratch.filesHolding("Marmalade")).toEqual([]);
   });
 
-  test("a recap that release 0.1.0 wrote into a recallable summary is taken out of it", async () => {
-    const { host, data, folder, runJobs } = chatHub();
+  test("a recap that release 0.1.0 wrote into a recallable summary stays until its session is deleted", async () => {
+    const { host, data, runJobs, person } = chatHub();
     const content = "Summary of session old: 12 calls.\nFiles: tariff.ts\nThe client's recap:\nMarmalade is the plan";
     const { id } = await data("memory_persist", { content, kind: "interaction" });
     host.db.run("UPDATE memories SET summary_of = 'old' WHERE id = ?", id);
     host.db.run("INSERT INTO session_notes (user, session, recap) SELECT user, 'old', '' FROM memories");
     const recall = async (query: string) => (await data("memory_recall", { query })).memories;
-    expect(await recall("marmalade")).toHaveLength(1);
     await runJobs();
+    expect(await recall("marmalade")).toMatchObject([{ id, content }]);
+    await data("session_delete", { session: "old" }, person);
     expect(await recall("marmalade")).toEqual([]);
-    expect(await recall("tariff")).toMatchObject([{ id, scope: folder, content: expect.stringMatching(/tariff.ts$/) }]);
   });
 
   test("a workflow gets no turns, since its run is shown to others, and a batch leaves no copy", async () => {

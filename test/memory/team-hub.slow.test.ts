@@ -47,7 +47,8 @@ test("colleagues with their own Spine share a repository's memories through the 
     saved_by: "ana",
   });
   const elsewhere = { cwd: ben.scratch.repository("blog") };
-  expect(contents(await callFromCli(ben.scratch, "memory_recall", { query }, elsewhere))).toEqual([everywhere]);
+  const inBlog = await callFromCli(ben.scratch, "memory_recall", { query }, elsewhere);
+  expect([contents(inBlog), inBlog.warning]).toEqual([[everywhere], undefined]);
   const unnamed = await callFromCli(ben.scratch, "memory_persist", { content: "x", scope: "project-team" }, elsewhere);
   expect(unnamed.error.message).toContain("no git remote");
 

@@ -31,10 +31,10 @@ describe.runIf(hasNginx)("behind nginx", () => {
 
     const other = await team();
     await other.laptop.ok(["restore", laptop.scratch.path("hub.spine"), "--replace"]);
-    expect(await callFromCli(other.scratch, "evidence_verify", { case_id: "c1" })).toMatchObject({
-      ok: true,
-      checked: 1,
-    });
+    expect(await callFromCli(other.scratch, "evidence_verify", { case_id: "c1" })).toMatchObject({ ok: true });
+    expect(JSON.stringify(await callFromCli(other.scratch, "evidence_list", { case_id: "c1" }))).toContain(
+      items[0].sha256,
+    );
   });
 
   test("a call outlives the proxy's time-out over REST, MCP and the bridge, and a late failure keeps its type", async () => {

@@ -37,7 +37,7 @@ function converted(tool: Tool, typed: Typed): Typed {
 }
 
 async function callTool({ name }: Tool, project: string | undefined, args: object): Promise<Outcome> {
-  const init = { method: "POST", body: stringifyExact(args), headers: projectHeader(project) };
+  const init = { method: "POST", body: stringifyExact(args), headers: { ...KEEP_ALIVE, ...projectHeader(project) } };
   const response = await send(`api/tools/${encodeURIComponent(name)}`, init);
   const body: Outcome["body"] & { error?: Failure } = parseExact(await response.text());
   const failure: Failure | undefined = response.ok || response.status === TOOL_FAILED ? undefined : body.error;

@@ -154,7 +154,7 @@ const TAG_BYTES = 16;
 
 /** UTF-8 where that is shorter and exact, and otherwise UTF-16. A piece's length then tells which it is. */
 function encode(text: string): Uint8Array {
-  const shorter = Buffer.byteLength(text) + TAG_BYTES < 2 * text.length && text.isWellFormed();
+  const shorter = Buffer.byteLength(text) + TAG_BYTES < 2 * text.length && !/\p{Surrogate}/u.test(text);
   return Buffer.from(text, shorter ? "utf8" : "utf16le");
 }
 

@@ -38,9 +38,9 @@ export function sessionExpiry(parts: SessionParts): Job {
   function expireSlice(session: Session): boolean {
     const { user, id } = session;
     if (removeSlice(parts, session)) return true;
-    // The row stays to show that a summary exists.
+    // The row stays to show that a summary exists. An empty recap shows that one of release 0.1.0 may quote the recap.
     db.run(
-      `UPDATE session_notes SET digest = NULL, digested = 0, git = NULL, recap = NULL
+      `UPDATE session_notes SET digest = NULL, digested = 0, git = NULL, recap = substr(recap, 1, 0)
         WHERE user = ? AND session = ?`,
       ...[user, id],
     );
@@ -52,7 +52,6 @@ export function sessionExpiry(parts: SessionParts): Job {
     name: "expire-sessions",
     everyMs: HOUR,
     async run(lock, signal) {
-      summaries.removeQuotedRecaps();
       if (!knowsRetention(host)) return;
       const cutoff = expiredBefore(host, config.current().config.retention.sessionDays * DAY);
       let [from, removed] = [0, 0];

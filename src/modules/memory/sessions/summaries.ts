@@ -5,19 +5,9 @@ import type { Host } from "../../../core/host/host.ts";
 import { type Cancel, SECOND } from "../../../lib/clock.ts";
 import type { ConversationAccess } from "../conversations/access.ts";
 import type { MemoryAccess } from "../memories/access.ts";
-import { selectMemories } from "../memories/rows.ts";
-import { GLOBAL } from "../memories/scopes.ts";
 import { idsShown, readOutlines } from "./call-table.ts";
 import { findSession, type Session } from "./session-table.ts";
-import {
-  addCall,
-  type Digest,
-  emptyDigest,
-  RECAP_HEADING,
-  type SessionNotes,
-  summaryText,
-  summaryWords,
-} from "./summary-text.ts";
+import { addCall, type Digest, emptyDigest, type SessionNotes, summaryText, summaryWords } from "./summary-text.ts";
 
 // More calls than this are undigested only when refreshes have been failing.
 const MAX_UNDIGESTED = 1000;
@@ -82,21 +72,6 @@ export class SummaryIndexer {
       store();
       this.services.events.publish("session.summarised", { session: id }, user);
     });
-  }
-
-  /**
-   * Release 0.1.0 wrote a recap into its session's recallable summary, where other projects and tokens could find it,
-   * and where it outlasted the session. It left an empty recap to mark an expired one.
-   */
-  removeQuotedRecaps(): void {
-    const { db } = this.services.host;
-    const quoting = `(m.user, summary_of) IN (SELECT user, session FROM session_notes WHERE recap NOT NULL)
-      AND instr(content, ?) AND summary_of NOT NULL`;
-    for (const { user, summary_of, scope_name, content, at } of selectMemories(db, quoting, `\n${RECAP_HEADING}`)) {
-      const text = content.slice(0, content.indexOf(`\n${RECAP_HEADING}`));
-      const project = scope_name === GLOBAL ? undefined : scope_name;
-      this.memory.prepareSummary({ user, project, session: summary_of as string, text, words: text, at })();
-    }
   }
 
   /** Joins the transaction in progress, and returns the session to pass to `index` after that. */

@@ -116,7 +116,7 @@ function lists({ digest, git }: SessionNotes): Parameters<typeof listLine>[] {
   ];
 }
 
-export const RECAP_HEADING = "The client's recap:\n";
+const RECAP_HEADING = "The client's recap:\n";
 
 export function summaryBody(notes: SessionNotes): string[] {
   const lines = lists(notes).flatMap((list) => listLine(...list));
