@@ -129,7 +129,7 @@ export function createDispatch(
     const own = call?.tool.history ?? "none";
     // A failure is always kept, unless it is that of an inner call, which has its own record.
     const kept = own !== "none" || (outcome.error && !forwarded);
-    const unrecorded = call ? call.unrecorded : options.unrecorded && caller.person;
+    const unrecorded = options.covered || (call ? call.unrecorded : options.unrecorded && caller.person);
     if (storable && kept && report.session && !unrecorded) {
       const entries = call ? [] : toolRegistry.entriesBehind(name, caller);
       const ofServer = outcome.error?.fault || entries.some(([server]) => name.startsWith(`${server}__`));

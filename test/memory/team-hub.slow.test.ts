@@ -62,6 +62,8 @@ test("colleagues with their own Spine share a repository's memories through the 
   await ana.approved("memory_forget", { id });
   expect(contents(await ben.data("memory_recall", { query }))).toEqual([own, everywhere]);
 
+  expect([ana, ben].flatMap(({ scratch }) => scratch.filesHolding("Nobody deploys"))).toEqual([]);
+
   await hub.stop();
   const alone = await ben.data("memory_recall", { query });
   expect([contents(alone), alone.warning]).toEqual([[own], expect.stringContaining('hub, "team", was left out')]);

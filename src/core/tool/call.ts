@@ -24,6 +24,8 @@ export interface CallOptions extends RequestOptions {
   readOnly?: boolean;
   /** Keeps a built-in out of the history, if it only reads or a person calls it: the dashboard's own requests. */
   unrecorded?: boolean;
+  /** The built-in that makes this call stands for it in the history, which so keeps no more than that one allows. */
+  covered?: boolean;
 }
 
 /** What became of a call. Stages fill it in as the call passes them. */

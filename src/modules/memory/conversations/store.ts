@@ -109,8 +109,8 @@ export class Conversations {
     return this.sync.enabled && keepsHistory(this.host);
   }
 
-  /** Takes in what is new, and waits for that at most `ms`. It never rejects. */
-  catchUp(ms: number, evenIfRecent = false): Promise<void> {
+  /** Takes in what is new, and waits for that at most `ms`. Says whether it got to the end, and never rejects. */
+  catchUp(ms: number, evenIfRecent = false): Promise<boolean> {
     return this.sync.catchUp(ms, evenIfRecent);
   }
 

@@ -57,10 +57,10 @@ export class ConversationSync {
     return unlessAborted(work, signal);
   }
 
-  /** Takes in what is new, and waits for that at most `ms`. It never rejects. */
-  async catchUp(ms: number, evenIfRecent = false): Promise<void> {
+  /** Takes in what is new, and waits for that at most `ms`. Says whether it got to the end, and never rejects. */
+  async catchUp(ms: number, evenIfRecent = false): Promise<boolean> {
     const { host } = this.services;
-    if (!this.enabled || !keepsHistory(host)) return;
+    if (!this.enabled || !keepsHistory(host)) return true;
     const { signal } = this.#closing;
     const now = performance.now();
     const busy = now - (this.#runningSince ?? now) > LONG_SYNC;
@@ -72,7 +72,8 @@ export class ConversationSync {
         if (!signal.aborted) host.log("warn", "Conversations could not be taken in", { error: messageOf(error) });
       });
     }
-    if (ms > 0 && !busy) await within(host.clock, ms, this.#queue);
+    const done = this.#queue.then(() => true);
+    return ms > 0 && !busy && ((await within(host.clock, ms, done)) ?? false);
   }
 
   async close(): Promise<void> {

@@ -10,7 +10,7 @@ import type { Recalled } from "./recall/memory-search.ts";
 import { isTeamScope, projectTeam, scopeName, TEAM } from "./scopes.ts";
 
 /** A recall gives the local notes alone rather than wait longer for the team's. */
-const RECALL_MS = 3 * SECOND;
+const RECALL_MS = 5 * SECOND;
 
 type Found = Recalled["memories"][number];
 
@@ -115,9 +115,10 @@ export class TeamHubCall {
     const direct = await this.toolRegistry.upstreams.find(`${this.server}__${tool.name}`, { caller, signal });
     // A hub lists only some of its tools.
     const relay = `${this.server}__${tool.annotations.readOnlyHint ? "tool_read" : "tool_call"}`;
+    const options = { signal, covered: true };
     const outcome = await (direct
-      ? this.call.call(direct.name, args, { signal })
-      : this.call.call(relay, { name: tool.name, arguments: args }, { signal }));
+      ? this.call.call(direct.name, args, options)
+      : this.call.call(relay, { name: tool.name, arguments: args }, options));
     if (outcome.error) throw outcome.error;
     const data = resultValue(outcome.result);
     if (!isFailure(outcome.result) && isObject(data)) {

@@ -12,7 +12,6 @@ import type { ContextPorts } from "../context/ports.ts";
 import { markShown } from "../context/shown-items.ts";
 import { storableText } from "../conversations/filter.ts";
 import { chatOfConnection } from "../conversations/session-link.ts";
-import { CATCH_UP_MS } from "../conversations/store.ts";
 import type { Session } from "../sessions/session-table.ts";
 
 const JUST_NOW = 10 * SECOND;
@@ -75,6 +74,7 @@ async function toolUsed(
 }
 
 const RECAP_CHARS = 12_000;
+const TRANSCRIPT_MS = 10_000;
 const RECALL_MS = 300;
 const RECALL_TOKENS = 20_000;
 const LATEST_CHECKED = 200;
@@ -185,8 +185,10 @@ export function hookEvent(services: Services, ports: ContextPorts, sources: Brie
       if (event === "Stop") {
         if (chat !== undefined) answers.note(caller, chat);
       } else if (event === "PostCompact") {
-        await conversations.catchUp(CATCH_UP_MS, true);
-        if (conversations.keepsRecap(caller, chat)) await keepRecap(services, ports, context, compact_summary ?? "");
+        // Only the transcript shows whether the chat held private text, which its recap may retell.
+        const isRead = await conversations.catchUp(TRANSCRIPT_MS, true);
+        if (isRead && conversations.keepsRecap(caller, chat))
+          await keepRecap(services, ports, context, compact_summary ?? "");
       } else if (tool_name) {
         const call = { tool: clip(tool_name, 200), ok: event === "PostToolUse", ms: duration_ms ?? null };
         await toolUsed(ports, services.host.clock, context, call);
