@@ -62,7 +62,9 @@ export function createConversations(services: Services, { vault, approvals }: Se
       conversationList(host, store),
       conversationSync(host, store, sync, approvals),
     ],
-    jobs: reads ? [{ name: "sync-conversations", everyMs: LOOK_EVERY, run: () => sync.catchUp(JOB_WAITS) }] : [],
+    jobs: reads
+      ? [{ name: "sync-conversations", everyMs: LOOK_EVERY, run: async () => void (await sync.catchUp(JOB_WAITS)) }]
+      : [],
     connected: (caller) => attempt(() => connected(caller)),
     disconnected({ connection }) {
       const holder = paused.get(connection);
