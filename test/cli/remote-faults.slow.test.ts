@@ -86,7 +86,7 @@ test(
     const { hub, call, run } = await behindProxy((line) => (line.startsWith("POST") ? cutShort("{") : undefined));
     expect((await call("case_create", { title: "A" })).error.type).toBe("outcome_unknown");
     expect((await call("case_list")).error.type).toBe("network");
-    expect((await run(["secret", "list"])).stderr).toContain("cannot be reached");
+    expect((await run(["secret", "list"])).stderr).toContain("Call again in a moment");
     expect((await run(["secret", "rm", "key"])).stderr).toContain("gave no answer");
     const { code, stdout } = await run(["doctor"], { env: { SPINE_TOKEN: hub.mint({ expiresAt: 1 }).token } });
     expect([code, stdout]).toEqual([1, expect.stringMatching(/fail +token .*expired/)]);

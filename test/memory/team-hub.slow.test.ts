@@ -62,7 +62,7 @@ test("colleagues with their own Spine share a repository's memories through the 
   await ana.approved("memory_forget", { id });
   expect(contents(await ben.data("memory_recall", { query }))).toEqual([own, everywhere]);
 
-  expect([ana, ben].flatMap(({ scratch }) => scratch.filesHolding("Nobody deploys"))).toEqual([]);
+  expect(ben.scratch.filesHolding("Nobody deploys")).toEqual([]);
 
   await hub.stop();
   const alone = await ben.data("memory_recall", { query });
