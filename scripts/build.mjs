@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { copyEngines } from "./engines.mjs";
 import { licenceNotices } from "./notices.mjs";
+import { copySandboxFiles } from "./sandbox-files.mjs";
 
 // npm prepares a git URL without its dev dependencies when the install is global.
 if (process.env.npm_config_global === "true" && !existsSync("node_modules/rolldown")) {
@@ -21,7 +22,7 @@ const inputs = built.flatMap(({ output }) => output.flatMap(({ moduleIds }) => m
 chmodSync("dist/spine.js", 0o755);
 writeFileSync(
   "dist/THIRD-PARTY-NOTICES.txt",
-  licenceNotices([...inputs, ...dashboardInputs, ...precomputedInputs, ...copyEngines()]),
+  licenceNotices([...inputs, ...dashboardInputs, ...precomputedInputs, ...copyEngines(), ...copySandboxFiles()]),
 );
 // It is written last, since a running hub takes it as the sign of a new installation.
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));

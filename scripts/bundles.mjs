@@ -23,6 +23,7 @@ const bundle = (input, dir, output) => ({
     moduleSideEffects: [
       // Its formatter fills tables of indentation as it loads, even where only the parser is used.
       { test: /jsonc-parser/, sideEffects: false },
+      { test: /sandbox-runtime[\\/]dist[\\/]/, sideEffects: false },
       // Importing one name from a module's index.ts must not load the rest of that module.
       { test: /[\\/]src[\\/]modules[\\/]\w+[\\/]index\.ts$/, sideEffects: false },
     ],
@@ -106,6 +107,13 @@ const lateBuiltIns = {
   },
 };
 
+/** The sandbox library needs node-forge only to open TLS connections, which Spine never has it do. */
+const withoutCertificates = {
+  name: "without-certificates",
+  resolveId: { filter: { id: /^node-forge$/ }, handler: () => "\0node-forge" },
+  load: { filter: { id: /^\0node-forge$/ }, handler: () => "export default { pki: {}, asn1: {} };" },
+};
+
 export const BUNDLES = {
   // One file, so that a forwarder that has started needs nothing that an upgrade may replace.
   bin: { ...bundle({ spine: at("src/cli/bin.ts") }, "dist", { codeSplitting: false }), plugins: [lateBuiltIns] },
@@ -120,6 +128,10 @@ export const BUNDLES = {
       codeSplitting: { groups: [{ name: "words", test: /\.precomputed\.ts$/ }] },
     }),
     plugins: [precomputed],
+  },
+  sandbox: {
+    ...bundle([at("src/cli/sandbox/launcher.ts"), at("src/cli/sandbox/node-proxy.ts")], "dist/sandbox"),
+    plugins: [withoutCertificates],
   },
   demo: bundle([at("src/cli/demo/run.ts"), at("src/cli/demo/sample-server.ts")], "dist/demo"),
 };

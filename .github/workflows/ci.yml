@@ -25,4 +25,6 @@ jobs:
           node-version: 20
           cache: npm
           cache-dependency-path: "**/package-lock.json"
+      # Ubuntu restricts the user namespaces that the tests of the sandbox need.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

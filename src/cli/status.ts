@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { SECOND } from "../lib/clock.ts";
 import { groupBy } from "../lib/group-by.ts";
-import type { HealthReport, ServiceView } from "../modules/gateway/index.ts";
+import type { HealthReport, SandboxView, ServiceView } from "../modules/gateway/index.ts";
 import type { HubStatus } from "../server/operations/status.ts";
 import type { HubReport } from "./forwarder/protocol.ts";
 import { hubReport } from "./hub/control.ts";
@@ -9,7 +9,8 @@ import { withHubClient } from "./hub-client/connect.ts";
 import type { HubClient } from "./hub-client/hub-client.ts";
 import { print, printJson, table } from "./output.ts";
 
-type StatusReport = HubClient["place"] & Omit<HubStatus, "config_usable"> & { local_hub?: HubReport | null };
+type StatusReport = HubClient["place"] &
+  Omit<HubStatus, "config_usable"> & { local_hub?: HubReport | null; sandboxes: SandboxView[] };
 
 function nextAttempt({ status, last_error_at, next_attempt }: ServiceView): string {
   if (!next_attempt) return status === "down" && last_error_at ? "when called" : "";
@@ -17,13 +18,14 @@ function nextAttempt({ status, last_error_at, next_attempt }: ServiceView): stri
   return seconds > 0 ? `in ${seconds} s` : "now";
 }
 
-function row(service: ServiceView, here: string | null): Record<string, unknown> {
+function row(service: ServiceView, { project: here, sandboxes }: StatusReport): Record<string, unknown> {
   const { name, type, client, project, status, starting, tool_count, latency_ms } = service;
   const elsewhere = project === undefined || project === here ? "" : ` (${basename(project)})`;
   return {
     name,
     type: type === "service" ? "watched" : client === undefined ? type : `wrapped in ${client}${elsewhere}`,
     state: starting ? (status === "idle" ? "starting" : `${status}, starting`) : status,
+    ...(sandboxes.length > 0 && { sandbox: sandboxes.some((one) => one.name === name) ? "on" : "" }),
     tools: type === "server" ? (tool_count ?? "?") : "",
     latency: latency_ms === null ? "" : `${latency_ms} ms`,
     "next attempt": nextAttempt(service),
@@ -42,6 +44,21 @@ function notes({ services, anomalies, predictions }: HealthReport): string[] {
     const text = message.replace(`Server "${service}": `, "");
     return `${service}: ${text.replaceAll("\n", "\n    ")}`;
   });
+}
+
+const REFUSALS_SHOWN = 5;
+
+function refusals({ name, refused }: SandboxView): string[] {
+  const lines = refused
+    .slice(0, REFUSALS_SHOWN)
+    .map(({ kind, target, at }) => `    ${kind.padEnd(8)}${target}, at ${at}`);
+  return lines.length > 0 ? [`${name}: Its sandbox has refused:`, ...lines] : [];
+}
+
+/** Only the home's owner may see them. */
+async function sandboxesOf({ call }: HubClient): Promise<SandboxView[]> {
+  const { servers } = await call("sandbox_list").catch(() => ({ servers: [] }));
+  return (servers as SandboxView[]).filter(({ rules }) => rules);
 }
 
 const STARTED_BY = { client: "in the background", serve: "under `spine serve`", service: "as a service" };
@@ -78,10 +95,11 @@ function statusText(report: StatusReport): string {
     config_problems.length > 0 ? ["Config problems:", ...config_problems.map((problem) => `  ${problem}`)] : [],
     [
       services.length > 0
-        ? table(services.map((service) => row(service, project)))
+        ? table(services.map((service) => row(service, report)))
         : "No servers or watched services are in use.",
     ],
     notes(report),
+    report.sandboxes.flatMap(refusals),
     unchecked ? ["An idle server starts when it is called. `spine status --check` tries each one now."] : [],
   ];
   return blocks
@@ -100,7 +118,7 @@ export function showStatus({ check = false, json }: StatusFlags): Promise<number
   const show = async (port: HubClient): Promise<number> => {
     const { config_usable, ...status } = await port.status(check);
     const running = "home" in port.place ? { local_hub: (await hubReport()) ?? null } : {};
-    const report = { ...port.place, ...running, ...status };
+    const report = { ...port.place, ...running, ...status, sandboxes: await sandboxesOf(port) };
     if (json) printJson(report);
     else print(statusText(report));
     return config_usable ? 0 : 1;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { callFromCli } from "../support/cli.ts";
 import { connect } from "../support/clients.ts";
+import { probe, told } from "../support/sandbox.ts";
 import { scannedPdf } from "../support/scans.ts";
 import { ROOT, Scratch } from "../support/scratch.ts";
 import { NODE_24 } from "./support/newer-node.ts";
@@ -18,13 +19,13 @@ function unpack(scratch: Scratch) {
 }
 
 /** Starts it as Desktop does: by its manifest, with a bare PATH and the person's settings. */
-async function start(scratch: Scratch, userConfig: object, nodeFlags: string[] = []) {
+async function start(scratch: Scratch, userConfig: object, nodeFlags: string[] = [], PATH = "") {
   const extensionPath = unpack(scratch);
   const manifest = JSON.parse(readFileSync(join(extensionPath, "manifest.json"), "utf8"));
   const { getMcpConfigForManifest } = await import(join(MCPB, "index.js"));
   const { args, env } = await getMcpConfigForManifest({ manifest, extensionPath, userConfig, pathSeparator: "/" });
   const server = { command: NODE_24, args: [...nodeFlags, ...args] };
-  return connect(scratch, { server, cwd: "/", env: { ...env, PATH: "" } });
+  return connect(scratch, { server, cwd: "/", env: { ...env, PATH } });
 }
 
 test("the extension is valid, and holds SQLite for each platform of Desktop", () => {
@@ -56,6 +57,13 @@ test.each([
   const scan = { filename: "scan.pdf", content: Buffer.from(await scannedPdf(["The roof leaks."])).toString("base64") };
   expect((await data("evidence_ingest", { case_id, ...scan })).items).toMatchObject([{ ocr: true }]);
   expect((await data("evidence_ingest", { case_id, path: other })).error.type).toBe("approval_required");
+});
+
+test("unpacked, it runs a server in a sandbox", async () => {
+  const scratch = new Scratch({ mcpServers: { probe: { ...probe, sandbox: true } } });
+  const { call } = await start(scratch, {}, [], "/usr/bin:/bin");
+  expect(told(await call("probe__write", { path: scratch.path("outside") }))).toMatch(/^EROFS/);
+  expect(told(await call("probe__socket", { path: scratch.path("any.sock") }))).toMatch(/^EPERM/);
 });
 
 test("with no folder picked it starts, and reads none unasked", async () => {

@@ -15,6 +15,7 @@ import { CheckResult, type ServerCheck, testServer } from "./check.tsx";
 import { Connection } from "./connection.tsx";
 import { DefinitionChanges } from "./definition-changes.tsx";
 import { LoginControls } from "./login.tsx";
+import { SandboxPanel } from "./sandbox-panel.tsx";
 import { ServerClients } from "./server-clients.tsx";
 import { problemOf, type Server, type Slot } from "./server-table.tsx";
 import { type ServerTool, ToolSettings } from "./tool-settings.tsx";
@@ -103,6 +104,7 @@ function Managed({ server, onChecked, tested }: Checking & { tested: boolean }):
         </div>
         {entry && !server.client && <Connection slot={slot} text={entry} version={version} onChecked={onChecked} />}
       </div>
+      {server.type === "stdio" && <SandboxPanel {...slot} />}
       <DefinitionChanges only={server.name} />
       <Loaded from={described}>{({ tools }) => <ToolSettings server={server} tools={tools} />}</Loaded>
     </>

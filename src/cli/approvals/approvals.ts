@@ -10,7 +10,8 @@ import { type JsonFlag, print, printJson, table, warn } from "../output.ts";
 const OUTCOMES: Record<Decision, string> = {
   once: "Allowed once. The client can make the same call again now.",
   session: "Allowed for that session. The client can make the call again now.",
-  always: "Allowed from now on. `spine grants` lists and revokes such grants.",
+  always:
+    "Allowed from now on. `spine grants` lists and revokes such grants. A sandbox's host goes into its server's entry.",
   deny: "Denied.",
 };
 

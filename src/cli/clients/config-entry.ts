@@ -79,7 +79,7 @@ export function withoutEmptyFields(entry: JsonObject): JsonObject {
       value !== undefined &&
       !(key === "type" && value === "stdio" && entry.command) &&
       !(key === "disabled" && value === false) &&
-      (key === "enabledTools" || !isEmpty(value)),
+      (key === "enabledTools" || key === "sandbox" || !isEmpty(value)),
   );
   const ownPath = isObject(entry.env) && "PATH" in entry.env;
   const command = typeof entry.command === "string" && !ownPath && { command: startableAnywhere(entry.command) };

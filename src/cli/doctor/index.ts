@@ -7,6 +7,7 @@ import type { Check, Finding } from "./check.ts";
 import { clientChecks } from "./clients.ts";
 import { conversationsCheck } from "./conversations.ts";
 import { configCheck, databaseCheck, homeCheck, nodeCheck, projectsCheck } from "./home.ts";
+import { sandboxCheck } from "./sandbox.ts";
 import { serversCheck } from "./servers.ts";
 import { serviceCheck } from "./service.ts";
 import { plainKeysCheck, vaultCheck } from "./vault.ts";
@@ -22,6 +23,7 @@ const CHECKS: Check[] = [
   vaultCheck,
   plainKeysCheck,
   ...clientChecks,
+  sandboxCheck,
   // This comes last, because it may leave the project.
   serversCheck,
 ];

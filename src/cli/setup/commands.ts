@@ -3,6 +3,7 @@ import { requireLocal } from "../remote-mode.ts";
 import type { InstallFlags } from "./install/install.ts";
 import type { ChangeFlags } from "./plan/apply.ts";
 import type { AddFlags } from "./servers/add-entries.ts";
+import type { SandboxFlags } from "./servers/sandbox.ts";
 
 const CLIENT =
   "claude-desktop, claude-code, cursor, vscode, codex, gemini, opencode, windsurf, zed, copilot-cli or cline; default: all that are found";
@@ -75,10 +76,25 @@ function addServerCommands(program: Command): void {
     .option("-H, --header <Name: value>", "a header for the URL; may be repeated", collect)
     .option("--type <type>", "stdio, http or sse; default: inferred")
     .option("--cwd <folder>", "the command's working folder")
+    .option("--sandbox", "confine the command: no network, no keys, and writes only to its project")
+    .option("--no-sandbox", "do not offer that")
     .option("--project [folder]", "only for this project; default: the current one")
     .option("--json", "print the outcome as JSON")
     .action(async (name: string, target: string[], flags: AddFlags) =>
       (await import("./servers/add.ts")).add(name, target, flags),
+    );
+
+  program
+    .command("sandbox")
+    .description("run a local server in a sandbox, or allow it more; with no name, list them")
+    .argument("[name]")
+    .option("--read <path>", "a hidden file or folder that it may read; may be repeated", collect)
+    .option("--write <path>", "a file or folder that it may write; may be repeated", collect)
+    .option("--network <host>", "a host that it may reach; may be repeated", collect)
+    .option("--off", "run it without one")
+    .option("--json", "print the outcome as JSON")
+    .action(async (name: string | undefined, flags: SandboxFlags) =>
+      (await import("./servers/sandbox.ts")).sandbox(name, flags),
     );
 
   program

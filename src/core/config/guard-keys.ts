@@ -10,6 +10,7 @@ const GUARDS = [
   "enabledTools",
   "history",
   "pin",
+  "sandbox",
   "conversations",
   "excludeClients",
   "retention",
@@ -18,7 +19,12 @@ const GUARDS = [
   "groupsClaim",
 ];
 const GUARDING_RULE = /^\s*(?:deny|ask(?:[-_ ]?writes)?)\s*$/i;
-const OTHER_FORMS: Record<string, string> = { policies: "policy", pinned: "pin", pins: "pin" };
+const OTHER_FORMS: Record<string, string> = {
+  policies: "policy",
+  pinned: "pin",
+  pins: "pin",
+  sandboxenabled: "sandbox",
+};
 
 function isGuardingRule(value: unknown): boolean {
   return typeof value === "string" && GUARDING_RULE.test(value);
@@ -27,7 +33,7 @@ function isGuardingRule(value: unknown): boolean {
 /** Entries that switch tools off or keep calls off the disk, as under a misspelt "mcpServers". */
 function holdsGuardedEntry(value: unknown): boolean {
   const guarded = (entry: unknown): boolean =>
-    isObject(entry) && ["disabledTools", "enabledTools", "history", "pin"].some((guard) => entry[guard]);
+    isObject(entry) && ["disabledTools", "enabledTools", "history", "pin", "sandbox"].some((guard) => entry[guard]);
   return isObject(value) && Object.values(value).some(guarded);
 }
 
@@ -59,7 +65,12 @@ export function lostGuard(key: string, value: unknown, settings: string[], writt
   if (/^[_/#$]/.test(key) && (meant === undefined || written.includes(meant))) return undefined;
   if (meant !== undefined && GUARDS.includes(meant) && settings.includes(meant))
     return `"${key}" is not a setting. Did you mean "${meant}"?`;
-  if (meant === "disabledTools" || meant === "enabledTools" || (meant === "history" && value === "names"))
+  if (
+    meant === "disabledTools" ||
+    meant === "enabledTools" ||
+    meant === "sandbox" ||
+    (meant === "history" && value === "names")
+  )
     return `"${key}" has no effect here. Write "${meant}" in a server's entry.`;
   if (meant === "sessionDays" || meant === "patternDays" || settings.includes("sessionDays"))
     return `"${key}" has no effect here. Write "retention": { "sessionDays": DAYS, "patternDays": DAYS }.`;

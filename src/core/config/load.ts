@@ -61,6 +61,7 @@ function* unknownKeys(wrapped: z.core.$ZodType, value: unknown, path: Path): Gen
 function transportProblem(entry: ServerEntry): string | undefined {
   const { type, command, url, openapi, auth } = entry;
   if (holdsOnlyOptions(entry)) return undefined;
+  if (entry.sandbox && (url || openapi)) return '"sandbox" confines a program, and this server is remote.';
   if (openapi) return command || type ? 'With "openapi" it takes no "command" or "type".' : undefined;
   if (auth) return '"auth" is for an entry with "openapi". For an MCP server, use "headers".';
   if (command && url) return 'It has both "command" and "url"; keep one.';

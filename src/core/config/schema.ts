@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { ExactNumber } from "../../lib/json/exact-number.ts";
 import { CHAT_CLIENTS } from "../known-clients.ts";
+import { sandboxRulesSchema } from "./sandbox.ts";
 
 const texts = z.array(z.string());
 // People write ports and switches in `env` without quotes, and clients accept that.
@@ -63,6 +64,10 @@ export const serverSchema = z.object({
     })
     .optional()
     .describe("For `spine login`."),
+  sandbox: z
+    .union([z.boolean(), sandboxRulesSchema])
+    .optional()
+    .describe("Confines its program: `true`, or the `read`, `write` and `network` lists that widen that."),
   shared: z.boolean().optional().describe("One running instance for all users."),
 });
 

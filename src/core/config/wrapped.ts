@@ -21,7 +21,7 @@ const FIELDS = { "--server": "name", "--home": "home", "--project": "project", "
 const FLAGS = [...Object.keys(FIELDS), "--transport", "--header"];
 
 /** The settings of a config entry that also apply to a wrapped server of its name. */
-const OPTIONS = ["timeoutMs", "cache", "history", "pin", "enabledTools", "disabledTools"];
+const OPTIONS = ["timeoutMs", "cache", "history", "pin", "enabledTools", "disabledTools", "sandbox"];
 
 export function optionsIn(entry: ServerEntry): ServerEntry {
   return Object.fromEntries(Object.entries(entry).filter(([key]) => OPTIONS.includes(key)));

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../lib/json/json.ts";
 import type { Caller } from "../caller.ts";
 import type { RpcMessage } from "../mcp.ts";
+import type { SandboxFolders } from "./sandbox.ts";
 import type { Transcripts } from "./transcripts.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -71,6 +72,8 @@ export interface Machine {
   window(caller: Caller): ClientWindow | undefined;
   /** Starts a server as the hub's own child. It inherits from `env`, or else from the hub. */
   startServer(command: Command, listener: ChannelListener, env?: Environment): Promise<ServerProcess>;
+  /** The command that runs this one in a sandbox, where it may write `project`. */
+  sandboxed(command: Command, rules: SandboxFolders & { project?: string }): Promise<Command>;
   keyStore(): Promise<KeyStore>;
   files(): Promise<LocalFiles>;
   transcripts(): Promise<Transcripts>;

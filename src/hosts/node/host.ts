@@ -93,6 +93,8 @@ export function openHost({
       keyStore: async () => (await import("./key-store.ts")).createKeyStore(home, env),
       gitState: async (folder) => (await import("./projects/git-state.ts")).gitState(folder),
       gitRemote: async (folder) => (await import("./projects/project-name.ts")).gitRemote(folder, env),
+      sandboxed: async (command, rules) =>
+        (await import("./process/sandboxed-command.ts")).sandboxedCommand(home, command, rules),
       window: ({ connection }) => windows.get(connection),
       async startServer(command, listener, { CLAUDE_PROJECT_DIR: _project, ...inherited } = env) {
         const [{ startProcess }, { readingMessages, writingMessages }] = await Promise.all([

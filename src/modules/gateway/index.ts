@@ -1,5 +1,6 @@
 // The gateway: the servers behind Spine. It connects to them (connection/, openapi/), starts and stops them
-// (lifecycle/, wrapped/), passes on their tools, resources and prompts (relay/), caches results and watches health.
+// (lifecycle/, wrapped/, sandbox/), passes on their tools, resources and prompts (relay/), caches results and
+// watches health.
 
 import type { Caller } from "../../core/caller.ts";
 import type { Feature, Services } from "../../core/feature.ts";
@@ -21,6 +22,7 @@ export { type ServerSpec, specsFor } from "./lifecycle/specs.ts";
 export type { SingleServerRequestHandler } from "./relay/single-server.ts";
 export type { UpstreamPrompts } from "./relay/upstream-prompts.ts";
 export type { UpstreamResources } from "./relay/upstream-resources.ts";
+export type { SandboxView } from "./sandbox/sandboxes.ts";
 
 type SameWindow = (one: Caller, other: Caller) => boolean;
 
@@ -58,6 +60,7 @@ export function createGateway(services: Services, ports: GatewayModulePorts): Ga
     sameWindow: (one, other) => sameWindow(one, other),
     bindings: vault.bindings,
     consent: approvals,
+    chronicle: security.chronicle,
     isBuiltIn: (name) => toolRegistry.builtIn(name) !== undefined,
     isBuiltInPrompt,
     readThrough: cache.readResource,

@@ -53,6 +53,19 @@ export const gatewayMigrations: Migration[] = [
       ) STRICT, WITHOUT ROWID;
     `,
   },
+  {
+    name: "gateway-sandbox-refusals",
+    sql: `
+      CREATE TABLE sandbox_refusals (
+        server TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        target TEXT NOT NULL,
+        at INTEGER NOT NULL,
+        approval TEXT,
+        UNIQUE (server, kind, target)
+      ) STRICT;
+    `,
+  },
 ];
 
 export const cacheMigrations: Migration[] = [

@@ -10,6 +10,7 @@ export const gatewayStorage: Storage = {
     health_copies: "what processes say of themselves",
     health_samples: "measured from one machine",
     health_states: "measured from one machine",
+    sandbox_refusals: "what one machine's servers were refused",
     upstream_catalogs: "a cache",
     upstream_items: "a cache",
     wrapped_renames: "what one machine's clients start",

@@ -6,7 +6,7 @@ import { defersTools } from "../../core/known-clients.ts";
 import type { Peer } from "../../core/mcp.ts";
 import { type Cancel, every, SECOND } from "../../lib/clock.ts";
 import type { Stage } from "../../pipeline/stage.ts";
-import type { ApprovalsFeature, SecretBindings } from "../security/index.ts";
+import type { ApprovalsFeature, Chronicle, SecretBindings } from "../security/index.ts";
 import type { GatewayPorts } from "./connection/connect.ts";
 import { ListingLoader } from "./lifecycle/listing-loader.ts";
 import { LISTS, ListingStore, type ListKind } from "./lifecycle/listing-store.ts";
@@ -21,6 +21,9 @@ import { SingleServerRequestHandler } from "./relay/single-server.ts";
 import { UpstreamPrompts } from "./relay/upstream-prompts.ts";
 import { type ReadThrough, UpstreamResources } from "./relay/upstream-resources.ts";
 import { UpstreamToolSource } from "./relay/upstream-tool-source.ts";
+import { Sandboxes } from "./sandbox/sandboxes.ts";
+import { sandboxList } from "./tools/sandbox-list.ts";
+import { sandboxSet } from "./tools/sandbox-set.ts";
 import { SecretConsent } from "./wrapped/secret-consent.ts";
 import { WrappedServers } from "./wrapped/wrapped-servers.ts";
 
@@ -30,7 +33,8 @@ interface UpstreamOptions extends GatewayPorts {
   isBuiltInPrompt(name: string): boolean;
   sameWindow(one: Caller, other: Caller): boolean;
   bindings: SecretBindings;
-  consent: Pick<ApprovalsFeature, "require" | "onApproved">;
+  consent: Pick<ApprovalsFeature, "require" | "onApproved" | "onAlways" | "withdraw">;
+  chronicle: Chronicle;
   readThrough: ReadThrough;
   /** A server has said that something in it changed. */
   contentChanged(server: string): void;
@@ -69,8 +73,9 @@ export function createUpstream(services: Services, options: UpstreamOptions): Up
   const wrappedServers = new WrappedServers(host);
   const secretConsent = new SecretConsent(redactor, options.bindings, options.consent);
   const contentChanged = (spec: ServerSpec): void => options.contentChanged(spec.wrapped?.name ?? spec.name);
+  const { consent } = options;
   const pool = new ServerPool(
-    { services, ports: options, listings, connectedClients, wrappedServers, secretConsent, contentChanged },
+    { services, ports: options, listings, connectedClients, wrappedServers, secretConsent, consent, contentChanged },
     (caller) => visibleServers.allSpecs(caller),
     options.sameWindow,
   );
@@ -82,6 +87,8 @@ export function createUpstream(services: Services, options: UpstreamOptions): Up
     secretConsent,
     options.isBuiltIn,
   );
+  const sandboxes = new Sandboxes(services, options.chronicle, consent, visibleServers, wrappedServers);
+  consent.onAlways((subject) => sandboxes.keepApproved(subject));
   const loader = new ListingLoader(clock, listings, pool);
   const reader = new ServerReader(clock, redactor, options.secrets, visibleServers, pool, loader);
   const uriRouter = new ResourceUriRouter(reader, listings);
@@ -137,7 +144,8 @@ export function createUpstream(services: Services, options: UpstreamOptions): Up
     upstreamPrompts: new UpstreamPrompts(reader, uriRouter, options.isBuiltInPrompt),
     single: new SingleServerRequestHandler(services.host, reader, listings, wrappedServers, secretConsent),
     control: new ServerControl(clock, visibleServers, pool, wrappedServers),
-    jobs: [listings.expiry, wrappedServers.expiry],
+    tools: [sandboxList(sandboxes), sandboxSet(sandboxes)],
+    jobs: [listings.expiry, wrappedServers.expiry, sandboxes.refusals.expiry],
     connected(caller, peer) {
       connectedClients.set(caller.connection, { caller, peer });
       if (caller.granted) followGroups();

@@ -13,7 +13,7 @@ import { NODE_24 } from "../support/newer-node.ts";
 const run = promisify(execFile);
 
 test("the packed tarball, installed elsewhere on Node 24, does the main job", { timeout: 600_000 }, async () => {
-  const scratch = new Scratch({ mcpServers: { everything } });
+  const scratch = new Scratch({ mcpServers: { everything: { ...everything, sandbox: true } } });
   const { prefix, PATH } = inject("installed");
   const command = join(prefix, "bin/spine");
   const { data, call } = await connect(scratch, { server: { command, args: ["mcp"] }, env: { PATH } });
@@ -36,6 +36,7 @@ test("the packed tarball, installed elsewhere on Node 24, does the main job", { 
 
   const installed = join(prefix, "lib/node_modules/spine-hub");
   expect(readFileSync(join(installed, "dist/THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(/zod.*Permission is hereby/s);
+  expect(readFileSync(join(installed, "dist/THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(/sandbox-runtime.*Apache/s);
   expect(existsSync(join(installed, "config.schema.json"))).toBe(true);
 });
 

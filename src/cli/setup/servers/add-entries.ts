@@ -16,6 +16,7 @@ export interface AddFlags {
   header?: string[];
   type?: string;
   cwd?: string;
+  sandbox?: boolean;
   project?: string | true;
   json?: boolean;
 }
@@ -63,6 +64,7 @@ function withFlags(name: string, given: JsonObject, flags: AddFlags): JsonObject
     openapi: flags.openapi === undefined ? given.openapi : locationOf(flags.openapi),
     auth: flags.auth === undefined ? given.auth : authOf(flags.auth),
     type: flags.type ?? given.type,
+    sandbox: flags.sandbox ? given.sandbox || true : given.sandbox,
     cwd: flags.cwd === undefined ? given.cwd : flags.cwd.includes("${") ? flags.cwd : entryPath(flags.cwd),
     env: { ...(given.env as JsonObject), ...pairs(flags.env, /^([^=\s]+)=(.*)$/s, "--env NAME=value") },
     headers: {

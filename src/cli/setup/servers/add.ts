@@ -4,7 +4,9 @@ import { findProject } from "../../../hosts/node/projects/project.ts";
 import { SECOND } from "../../../lib/clock.ts";
 import type { JsonObject } from "../../../lib/json/json.ts";
 import { print, printJson, warn } from "../../output.ts";
+import { canAsk, confirm } from "../../questions.ts";
 import { isRemote } from "../../remote-mode.ts";
+import { sandboxProblem } from "../../sandbox/requirements.ts";
 import { describeSteps } from "../plan/apply.ts";
 import { commit } from "../plan/commit.ts";
 import type { Slot } from "../plan/records.ts";
@@ -35,11 +37,21 @@ async function addRemotely(entries: (readonly [string, JsonObject])[], { project
   showChecks(outcome.checks);
 }
 
+async function offerSandbox(entries: [string, JsonObject][], { sandbox, json }: AddFlags): Promise<void> {
+  if (sandbox !== undefined || json || !canAsk() || sandboxProblem(process.env)) return;
+  for (const [name, entry] of entries) {
+    if (!entry.command || entry.sandbox !== undefined) continue;
+    const question = `Run "${name}" in a sandbox? It could write only its project, not read your keys, and would ask before it reaches a host.`;
+    if (await confirm(question, "--sandbox or --no-sandbox")) entry.sandbox = true;
+  }
+}
+
 /** `spine add`. */
 export async function add(name: string, target: string[], flags: AddFlags): Promise<void> {
   const home = locateHome();
   const entries = entriesFrom(name, target, flags);
   if (isRemote()) return addRemotely(entries, flags);
+  await offerSandbox(entries, flags);
   const slots: Slot[] = [];
   const { plan } = await commit(home, (plan) => {
     const project = flags.project && plan.projectKey(projectFolder(flags.project));

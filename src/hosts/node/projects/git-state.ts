@@ -9,10 +9,12 @@ const MAX_CHANGED = 50;
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1 };
 
 export async function gitState(folder: string): Promise<GitState | undefined> {
-  // `core.fsmonitor` would run a command named by the repository's own config.
+  // `core.fsmonitor` would run a command named by the repository's own config, as would a bare one that a server made here.
   const args = [
     "-c",
     "core.fsmonitor=false",
+    "-c",
+    "safe.bareRepository=explicit",
     "--no-optional-locks",
     "status",
     "--porcelain=v2",

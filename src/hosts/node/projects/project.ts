@@ -1,4 +1,4 @@
-import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import type { Project } from "../../../core/caller.ts";
@@ -37,10 +37,17 @@ export function lostMainWorktree(folder: string): { path: string; name: string }
   return { path: ownerOf(realPath(dirname(dirname(gitFolder)))), name: basename(gitFolder) };
 }
 
+/** An empty `.git` is none to git either. A sandbox puts one where its server must not make a real one. */
+function hasRepository(folder: string): boolean {
+  const marker = join(folder, ".git");
+  if (!existsSync(marker)) return false;
+  return existsSync(join(marker, "HEAD")) || !statSync(marker).isDirectory() || readdirSync(marker).length > 0;
+}
+
 /** The repository around a folder. It reads git's files itself, because starting git would slow every start. */
 export function repositoryAt(path: string): Project | undefined {
   for (let folder = realpathSync.native(path); ; folder = dirname(folder)) {
-    if (existsSync(join(folder, ".git"))) return { id: mainWorktree(folder), folder };
+    if (hasRepository(folder)) return { id: mainWorktree(folder), folder };
     if (folder === dirname(folder)) return undefined;
   }
 }

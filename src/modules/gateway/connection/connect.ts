@@ -11,12 +11,14 @@ import type { JsonObject } from "../../../lib/json/json.ts";
 import { withLoginAsHeader } from "../../../lib/url-login.ts";
 import type { SignedFetch, ToolsSeen } from "../../security/index.ts";
 import { folderOf, ownNameOf, type ServerSpec, type Target } from "../lifecycle/specs.ts";
+import { withLauncherMessages } from "../sandbox/launcher-messages.ts";
 import { handshake, type Profile, wasRejected } from "./handshake.ts";
 import type { Endpoint } from "./http-channel.ts";
 import { type OpenChannel, type RpcEvents, ServerRpcClient } from "./server-rpc-client.ts";
 
-function stdioChannel(start: (listener: ChannelListener) => Promise<ServerProcess>): OpenChannel {
-  return async (events) => {
+function stdioChannel(start: (listener: ChannelListener) => Promise<ServerProcess>, sandboxed: boolean): OpenChannel {
+  return async (given) => {
+    const events = sandboxed ? withLauncherMessages(given) : given;
     const { send, stop, isSuspended, keep, resumed } = await start({
       ...events,
       unsent: (id, reason) => events.unsent(id, new SpineError("unavailable", reason, { fault: { ran: "no" } })),
@@ -127,11 +129,16 @@ export async function connectToServer(
     const { machine } = host;
     const { window } = request;
     const { args = [], env = {}, cwd } = target;
-    const command = { name: spec.name, command: target.command, args, env, cwd, project: folderOf(spec) };
-    const open = stdioChannel((listener) =>
-      window && !spec.entry.shared
-        ? window.startServer(command, listener)
-        : machine.startServer(command, listener, window?.env),
+    const own = { name: spec.name, command: target.command, args, env, cwd, project: folderOf(spec) };
+    // Of a server that another connection wraps, the folder that its client gave it shows the worktree.
+    const project = own.project ?? (spec.wrapped?.project ? cwd : undefined);
+    const command = spec.sandbox ? await machine.sandboxed(own, { ...spec.sandbox.folders, project }) : own;
+    const open = stdioChannel(
+      (listener) =>
+        window && !spec.entry.shared
+          ? window.startServer(command, listener)
+          : machine.startServer(command, listener, window?.env),
+      spec.sandbox !== undefined,
     );
     return attempt(open, knownEra).catch((error: unknown) => {
       // Some older servers exit when the first thing that they hear is not `initialize`.

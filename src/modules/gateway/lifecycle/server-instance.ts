@@ -1,16 +1,19 @@
 import { type Caller, OWNER } from "../../../core/caller.ts";
 import { toSpineError } from "../../../core/errors.ts";
 import type { Services } from "../../../core/feature.ts";
+import { SANDBOX_METHODS } from "../../../core/host/sandbox.ts";
 import type { ClientCapabilities, Peer } from "../../../core/mcp.ts";
 import type { Redactor } from "../../../core/redaction/redactor.ts";
 import type { RequestContext } from "../../../core/tool/call.ts";
 import { HOUR, unlessAborted, within } from "../../../lib/clock.ts";
 import { sha256 } from "../../../lib/ids.ts";
 import { canonicalJson, type JsonObject } from "../../../lib/json/json.ts";
+import type { ApprovalsFeature } from "../../security/index.ts";
 import { type Connection, connectToServer, type GatewayPorts } from "../connection/connect.ts";
 import { exchange, type RelayedRequest } from "../connection/exchange.ts";
 import { ownHandshake, type Profile, speaksFirst } from "../connection/handshake.ts";
 import { cancellation, type ServerRpcClient } from "../connection/server-rpc-client.ts";
+import { SandboxMonitor } from "../sandbox/monitor.ts";
 import type { SecretConsent } from "../wrapped/secret-consent.ts";
 import type { WrappedServers } from "../wrapped/wrapped-servers.ts";
 import { fetchList, ListFetchQueue, type ListingStore, type ListKind } from "./listing-store.ts";
@@ -41,6 +44,7 @@ export interface InstanceDependencies {
   connectedClients: ConnectedClients;
   wrappedServers: WrappedServers;
   secretConsent: SecretConsent;
+  consent: Pick<ApprovalsFeature, "require">;
   /** The server says that one of its resources has changed. */
   contentChanged(spec: ServerSpec): void;
 }
@@ -67,6 +71,7 @@ export class ServerInstance {
   readonly #dependencies: InstanceDependencies;
   readonly #requestRelay: ServerRequestRelay;
   readonly #legacySync: LegacySessionSync;
+  readonly #sandbox: SandboxMonitor | undefined;
   readonly #capabilities: ClientCapabilities;
   readonly #fetches = new ListFetchQueue();
   /** All open RPC clients, including those that are still starting or closing. */
@@ -95,6 +100,9 @@ export class ServerInstance {
       );
     this.subscriptions = predecessor?.subscriptions ?? new ServerSubscriptions(services.host.clock);
     this.#requestRelay = new ServerRequestRelay(services, spec, this.clients);
+    const { pendingRequests } = this.clients;
+    const sandboxPorts = { services, consent: dependencies.consent, pendingRequests, output: this.#output };
+    this.#sandbox = spec.sandbox && new SandboxMonitor(sandboxPorts, spec, spec.sandbox.slot, opener);
     // Later clients of a shared server may be able to answer what the first could not.
     const forLater = (spec.entry.shared || opener.platform === "web") &&
       spec.target.command && { elicitation: { form: {}, url: {} }, sampling: {} };
@@ -107,6 +115,7 @@ export class ServerInstance {
     this.supervisor = new ServerSupervisor(services, this.statistics, {
       connect: (signal) => this.#connect(signal),
       wanted: () => this.clients.members.size > 0,
+      isProgram: spec.target.command !== undefined,
       startFailed: (error) => listings.saveFailure(listingId, redactor.forStorage(error.message)),
       ended: ({ rpcClient }) => {
         for (const member of this.clients.members.values())
@@ -287,14 +296,15 @@ export class ServerInstance {
       signal,
       events: (rpcClient) => {
         this.statistics.output.length = 0;
+        this.#sandbox?.starting();
         this.#rpcClients.add(rpcClient);
         return {
-          serverRequest: (method, params, withdrawn) => this.#requestRelay.answer({ method, params }, withdrawn),
+          serverRequest: (method, params, withdrawn) =>
+            this.#sandbox && method === SANDBOX_METHODS.connect
+              ? this.#sandbox.connect(params)
+              : this.#requestRelay.answer({ method, params }, withdrawn),
           notification: (method, params) => this.#onNotification(connection, method, params),
-          output: (line) => {
-            const clean = this.statistics.recordOutput(line);
-            single?.output(clean);
-          },
+          output: this.#output,
           lost: (error) => this.supervisor.drop(rpcClient(), error),
           closed: () => void this.#rpcClients.delete(rpcClient),
         };
@@ -313,7 +323,16 @@ export class ServerInstance {
     return connection;
   }
 
+  readonly #output = (line: string): void => {
+    const clean = this.statistics.recordOutput(line);
+    this.spec.single?.output(clean);
+  };
+
   #onNotification(connection: Connection | undefined, method: string, params: JsonObject): void {
+    if (method === SANDBOX_METHODS.refused) {
+      this.#sandbox?.refused(params);
+      return;
+    }
     const { services, contentChanged } = this.#dependencies;
     if (method === "notifications/resources/updated") contentChanged(this.spec);
     this.subscriptions.onNotification(method, params);

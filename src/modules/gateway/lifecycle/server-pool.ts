@@ -26,7 +26,8 @@ export function listingIdOf(spec: ServerSpec, caller: Caller): string {
  */
 function instanceKey(spec: ServerSpec, caller: Caller): string {
   const folder = (spec.target.command && folderOf(spec)) || "";
-  return `${listingIdOf(spec, caller)} ${spec.entry.shared ? "" : (caller.watches ?? caller.connection)} ${folder}`;
+  const sandbox = spec.sandbox ? JSON.stringify(spec.sandbox) : "";
+  return `${listingIdOf(spec, caller)} ${spec.entry.shared ? "" : (caller.watches ?? caller.connection)} ${folder}${sandbox}`;
 }
 
 /** The running servers. Each lives for as long as a client needs it. */

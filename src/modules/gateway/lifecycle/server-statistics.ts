@@ -83,6 +83,8 @@ class CircuitBreaker {
 const LINES_KEPT = 20;
 const LINES_IN_ERRORS = 5;
 const LINE_CHARS = 400;
+/** Node prints these after an error's message, which they would push out of the last lines. */
+const AFTER_NODE_ERROR = /^(\s+at .*(:\d+\)?|\))( \{)?|\s+(code|requireStack): .*|\}|Node\.js v[\d.]+)$/;
 
 /** Failures that say the server is unwell, as opposed to refusing this caller. */
 const TRIPS_BREAKER = new Set(["timeout", "network", "unavailable"]);
@@ -121,7 +123,7 @@ export class ServerStatistics {
 
   /** Says which server a fault is about and, when its process has ended, what it last printed. */
   explain(error: SpineError, withOutput: boolean): SpineError {
-    const lines = withOutput ? this.output.slice(-LINES_IN_ERRORS) : [];
+    const lines = withOutput ? this.output.filter((line) => !AFTER_NODE_ERROR.test(line)).slice(-LINES_IN_ERRORS) : [];
     const printed = lines.length > 0 ? ` It printed:\n${lines.join("\n")}` : "";
     const { type, hint, details, fault } = error;
     return new SpineError(type, `Server "${this.#name}": ${error.message}${printed}`, {

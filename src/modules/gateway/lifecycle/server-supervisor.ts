@@ -11,6 +11,8 @@ const START_MS = 2 * MINUTE;
 const CALLER_WAIT_MS = { least: 5 * SECOND, most: 45 * SECOND };
 const FIRST_RESTART_MS = 250;
 const LONGEST_RESTART_MS = MINUTE;
+/** A program that has never answered, and has exited at this many starts, has a fault that waiting will not mend. */
+const HOPELESS_STARTS = 2;
 
 function silentFor(ms: number): SpineError {
   return new SpineError("timeout", `It has not answered in the ${Math.round(ms / SECOND)} s since it was started.`, {
@@ -24,6 +26,7 @@ interface SupervisorHooks {
   connect(signal: AbortSignal): Promise<Connection>;
   /** Whether a client still uses the server, so that it should be restarted. */
   wanted(): boolean;
+  isProgram: boolean;
   startFailed(error: SpineError): void;
   /** A connection that was in use has ended. */
   ended(connection: Connection): void;
@@ -43,6 +46,8 @@ export class ServerSupervisor {
   #attempt: AbortController | undefined;
   #cancelRestart: Cancel | undefined;
   #restartsInARow = 0;
+  #hasRun = false;
+  #failedStarts = 0;
   #stopped = false;
 
   constructor(services: Services, statistics: ServerStatistics, hooks: SupervisorHooks) {
@@ -121,12 +126,14 @@ export class ServerSupervisor {
       const connection = await unlessAborted(this.#hooks.connect(attempt.signal), attempt.signal);
       if (connection.rpcClient.lostWith) throw connection.rpcClient.lostWith;
       this.current = connection;
+      this.#hasRun = true;
       this.failure = undefined;
       return connection;
     } catch (thrown) {
       const byChoice = attempt.signal.aborted && thrown !== silence;
       attempt.abort();
       const { type, message, hint, details, fault } = toSpineError(thrown);
+      const hopeless = !byChoice && this.#hooks.isProgram && !this.#hasRun && ++this.#failedStarts >= HOPELESS_STARTS;
       // A refused handshake must not be reported as an error in the caller's arguments.
       const unsent = new SpineError(
         fault || type === "not_configured" || type === "auth" ? type : "unavailable",
@@ -134,7 +141,7 @@ export class ServerSupervisor {
         {
           hint: fault || type !== "validation" ? hint : undefined,
           details,
-          fault: { lasting: !fault && !byChoice, ...fault, ran: "no" },
+          fault: { lasting: !fault && !byChoice, ...fault, ...(hopeless && { lasting: true }), ran: "no" },
         },
       );
       const error = this.#statistics.explain(unsent, true);

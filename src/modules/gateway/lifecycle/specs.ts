@@ -7,6 +7,7 @@ import { checkUserSecrets } from "../../../core/config/user-secrets.ts";
 import { holdsOnlyOptions } from "../../../core/config/wrapped.ts";
 import { SpineError, toSpineError } from "../../../core/errors.ts";
 import type { Host } from "../../../core/host/host.ts";
+import type { SandboxFolders } from "../../../core/host/sandbox.ts";
 import type { SingleServer, Target } from "../../../core/single-server.ts";
 import { sha256 } from "../../../lib/ids.ts";
 import { canonicalJson } from "../../../lib/json/json.ts";
@@ -26,6 +27,12 @@ export interface WrappedOrigin {
   formerly?: string[];
   /** The key of the listing that its client last got. */
   storedAs?: Pick<ServerSpec, "key" | "variant">;
+}
+
+/** The entry that holds a server's `sandbox`. `project` is a key of the config's `projects`. */
+export interface SandboxSlot {
+  name: string;
+  project?: string;
 }
 
 /** A config entry as it applies in one project, or a server that a client wraps. */
@@ -50,6 +57,8 @@ export interface ServerSpec {
   /** Set when a `spine mcp --server` connection serves only this server. */
   single?: SingleServer;
   wrapped?: WrappedOrigin;
+  /** Its hosts are not here, since they may change while it runs. */
+  sandbox?: { slot: SandboxSlot; folders: SandboxFolders };
   /** Why this process cannot start it, although its client can. */
   refusal?: SpineError;
   /** A note for the model on how this copy differs from the one that its client starts. */

@@ -10,6 +10,7 @@ import { isSwitchedOn, type ToolName } from "../../../core/tool/tool-patterns.ts
 import type { JsonObject } from "../../../lib/json/json.ts";
 import { exposeAll, exposedName } from "../relay/names.ts";
 import { upstreamTool } from "../relay/upstream-tool.ts";
+import { withSandbox } from "../sandbox/settings.ts";
 import type { SecretConsent } from "../wrapped/secret-consent.ts";
 import { singleSpec } from "../wrapped/spec.ts";
 import type { WrappedServers } from "../wrapped/wrapped-servers.ts";
@@ -121,7 +122,7 @@ export class VisibleServers {
         : specsFor(this.host, project).filter(({ name }) => hasServer(caller, name));
       const taken = specs.map(({ name }) => name);
       if (withWrapped) specs.push(...this.wrappedServers.inProject(caller, taken));
-      view = { config, wrapped, specs };
+      view = { config, wrapped, specs: specs.map((spec) => withSandbox(this.host, spec, project)) };
       this.#views.set(key, view);
     }
     return view;

@@ -34,6 +34,7 @@ function refusal({ summary }: ConsentContext, approval: string): SpineError {
 export class ConsentService {
   /** Each listener gets the subject of a queued request as it is approved, inside that transaction. */
   readonly listeners: ((subject: string, person: Caller) => void)[] = [];
+  readonly keepers: ((subject: string) => boolean)[] = [];
   readonly #queues = new WeakMap<Peer, Promise<unknown>>();
 
   constructor(
@@ -151,9 +152,11 @@ export class ConsentService {
     if (decision !== "deny") this.queue.dropDenials(ask, fingerprint);
     this.audit(decision === "deny" ? "approval.denied" : "approval.granted", id, ask, { decision, ...how });
     if (decision !== "session" && decision !== "always") return;
-    this.grants.add(ask, decision);
+    const kept = decision === "always" && this.keepers.some((keep) => keep(ask.subject));
+    if (!kept) this.grants.add(ask, decision);
     for (const waiting of this.queue.pendingInProject(ask)) {
-      if (this.grants.covers(waiting) && !this.queue.denial(waiting, waiting.fingerprint)) this.#settleByGrant(waiting);
+      const covered = kept ? waiting.subject === ask.subject : this.grants.covers(waiting);
+      if (covered && !this.queue.denial(waiting, waiting.fingerprint)) this.#settleByGrant(waiting);
     }
   }
 }

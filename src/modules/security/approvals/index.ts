@@ -37,6 +37,8 @@ export interface ApprovalsFeature extends Feature, Consent {
   beforeAsking(check: (call: Call) => void): void;
   /** Calls the listener with the subject of each queued request as a person approves it, inside that transaction. */
   onApproved(listener: (subject: string, person: Caller) => void): void;
+  /** Offers `keep` the subject of each "always". If it stores that answer itself and says so, no grant is made. */
+  onAlways(keep: (subject: string) => boolean): void;
 }
 
 interface ApprovalsPorts {
@@ -86,6 +88,7 @@ export function createApprovals(services: Services, ports: ApprovalsPorts): Appr
     isPending: (id) => queue.isPending(id),
     withdraw: (id) => queue.withdraw(id),
     beforeAsking: (check) => void checks.push(check),
+    onAlways: (keep) => void consentService.keepers.push(keep),
     onApproved: (listener) => void consentService.listeners.push(listener),
     start() {
       // Each readable version of the config is stored, even if no call is made under it.
