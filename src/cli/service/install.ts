@@ -172,7 +172,7 @@ export async function installService(flags: ServiceFlags): Promise<void> {
   const { words, script } = launcherFor(home);
   if (words.some((word) => /[\\/]_npx[\\/]/.test(word))) {
     throw new SpineError("not_configured", "This Spine is in npx's cache, which npm may clear.", {
-      hint: "Install it with `npm install -g spine-hub`, and run this again.",
+      hint: "Install it with `npm install -g` in place of `npx`, and run this again.",
     });
   }
   const needed = (Object.entries(process.env) as [string, string][]).filter(([name]) => NEEDED.test(name));

@@ -203,7 +203,7 @@ export async function install(name: string | undefined, given: InstallFlags, pro
       plan.say(
         "Spine",
         "note",
-        "This Spine is in npx's cache, which npm may clear. Install it with `npm install -g spine-hub`, and run this again.",
+        "This Spine is in npx's cache, which npm may clear. Install it with `npm install -g` in place of `npx`, and run this again.",
       );
   };
   const titles = new Intl.ListFormat("en-GB").format(clients.map(({ title }) => title));
