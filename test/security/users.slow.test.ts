@@ -219,7 +219,9 @@ test("erasing a user leaves none of their words in the home, and all of everyone
   const { memories } = await data(tokens[1], "memory_recall", { query: "hornbeam", limit: 50 });
   expect(memories.filter(({ content }) => /leaves|All know/.test(content))).toHaveLength(41);
   expect(await data(tokens[1], "evidence_verify", { case_id: "hornbeam" })).toMatchObject({ ok: true });
-  expect(JSON.stringify(await data(tokens[1], "evidence_search", { query: "died" }))).toContain("hornbeam");
+  expect(JSON.stringify(await data(tokens[1], "evidence_search", { case_id: "hornbeam", query: "died" }))).toContain(
+    "hornbeam",
+  );
   expect(await callFromCli(scratch, "chronicle_verify")).toMatchObject({ ok: true });
 });
 
@@ -239,7 +241,7 @@ test("the names on a released home's tokens become users, who keep every tool", 
 test("a restore brings back groups, and not someone who was disabled since", { timeout: 120_000 }, async () => {
   const scratch = new Scratch();
   const token = await createToken(scratch, "laptop", "--user", "ana");
-  await run(scratch, "group set default --tools github_*");
+  await run(scratch, "group set default --tools= --tools github_*");
   expect((await run(scratch, "export all.spine")).code).toBe(0);
   await run(scratch, "user disable ana");
   expect((await run(scratch, "restore all.spine --replace")).code).toBe(0);
