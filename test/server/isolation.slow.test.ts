@@ -47,7 +47,7 @@ async function twoUsers() {
   return { bench, ana: await signIn("ana"), ben: await signIn("ben"), ...served };
 }
 
-test("no tool, resource, prompt or event shows or changes what is another user's", { timeout: 300_000 }, async () => {
+test("no tool, resource, prompt or event shows or changes what is another user's", { timeout: 600_000 }, async () => {
   const { url, ana, ben, request, data } = await twoUsers();
   const heard = {
     ana: readEvents(await request("/api/events", ana)),

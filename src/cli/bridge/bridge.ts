@@ -33,7 +33,9 @@ function refusal(url: URL, status: number | undefined, body: string): SpineError
   const { error } = (tryParseJson(body) ?? {}) as { error?: ErrorBody };
   if (typeof error?.message !== "string") return unreachable(url, `it answered HTTP ${status}`);
   const hint =
-    error.type === "auth" ? "Set SPINE_TOKEN to a token from `spine token create NAME` on the hub." : error.hint;
+    error.type === "auth"
+      ? "Set SPINE_TOKEN to a token of your own: from the link that `spine user add NAME` gives a colleague, or from `spine token create NAME` on the hub."
+      : error.hint;
   return new SpineError(error.type, `The hub at ${url.host} refused the connection. ${error.message}`, { hint });
 }
 
