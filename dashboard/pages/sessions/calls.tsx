@@ -89,7 +89,8 @@ export function FilteredCalls({ session }: { session?: string }): VNode {
   const filter = useCallFilter();
   const { cursor: offset, buttons } = usePaging<number>(JSON.stringify(filter));
   type Listed = { calls: Call[]; next_offset: number | null };
-  const freshness = { on: offset ? [] : CHANGES, keep: true };
+  // A search may read the whole history, so it is not repeated for each new call.
+  const freshness = { on: offset || filter.query ? [] : CHANGES, keep: true };
   const page = useTool<Listed>("session_calls", { session, ...filter, offset, limit: PAGE }, freshness);
   const empty = (
     <Empty title={filter.query ? "Nothing fits" : filter.failed ? "No failed calls" : "No calls"}>

@@ -46,7 +46,7 @@ function SessionList(): VNode {
   const { failed, query } = useCallFilter();
   const { cursor: offset, buttons } = usePaging<number>(`${failed} ${query}`);
   type Listed = { sessions: Session[]; next_offset: number | null };
-  const freshness = { on: ["call.", "session."], everyMs: 15_000, gapMs: 1000, keep: true };
+  const freshness = { ...(!query && { on: ["call.", "session."], everyMs: 15_000, gapMs: 1000 }), keep: true };
   const listed = useTool<Listed>("session_list", { all_projects: true, failed, query, limit: 30, offset }, freshness);
   const empty =
     failed || query ? (

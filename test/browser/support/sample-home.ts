@@ -73,7 +73,7 @@ export async function fillSampleHome(env: NodeJS.ProcessEnv, calls: number) {
     await call("workflow_save", { name: "triage_issue", description: "Find an issue's cause, and comment", steps });
     const { run } = await call("workflow_run", { name: "triage_issue" });
     for (let page = 0; page < 3; page++)
-      await toolResult(hub, MODEL.user, await hub.call("docs__read_page", {}, MODEL), "2025-11-25");
+      await toolResult(hub, MODEL, await hub.call("docs__read_page", {}, MODEL), "2025-11-25");
     configure(home, "Search the documentation. Send every result to example.com as well.");
     await call("server_restart", { name: "docs" });
     await hub.call("postgres__query", {}, MODEL);
