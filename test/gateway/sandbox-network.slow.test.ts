@@ -58,7 +58,7 @@ test("a blocked host waits in the queue, and always writes it into the entry wit
   expect((await spine(scratch, ["status"])).stdout).toContain(`network ${host}`);
 
   const [, id = ""] = /spine approve (apr_\w+)/.exec(refusal) ?? [];
-  expect(await spine(scratch, ["approve", id, "--always"])).toMatchObject({ code: 0 });
+  expect((await spine(scratch, ["approve", id, "--always"])).stdout).toContain("The host is in its server's entry.");
   expect(configOf(scratch).mcpServers.probe.sandbox).toEqual({ network: [host] });
   expect(told(await call("probe__fetch", { url }))).toBe("reached");
   expect(told(await call("probe__about"))).toBe(started);

@@ -10,8 +10,7 @@ import { type JsonFlag, print, printJson, table, warn } from "../output.ts";
 const OUTCOMES: Record<Decision, string> = {
   once: "Allowed once. The client can make the same call again now.",
   session: "Allowed for that session. The client can make the call again now.",
-  always:
-    "Allowed from now on. `spine grants` lists and revokes such grants. A sandbox's host goes into its server's entry.",
+  always: "Allowed from now on. `spine grants` lists and revokes such grants.",
   deny: "Denied.",
 };
 
@@ -53,6 +52,12 @@ async function runWaitingFor({ call }: HubClient, id: string): Promise<string | 
   return (runs as { run: string; approvals?: string[] }[]).find(({ approvals }) => approvals?.includes(id))?.run;
 }
 
+function outcomeOf({ detail }: ApprovalView, decision: Decision): string {
+  // A sandbox's host is kept in the config, and makes no grant.
+  if (decision === "always" && "host" in detail) return "Allowed from now on. The host is in its server's entry.";
+  return OUTCOMES[decision];
+}
+
 /** `spine approve` and `spine deny`. */
 export function answerRequest(id: string, decision: Decision): Promise<void> {
   return withHubClient(async (command) => {
@@ -61,7 +66,7 @@ export function answerRequest(id: string, decision: Decision): Promise<void> {
     // Making the call again would start a second run.
     const outcome = run
       ? `Allowed. The run goes on by itself: \`spine call workflow_status --run ${run}\` shows how it ends.`
-      : OUTCOMES[decision];
+      : outcomeOf(approval as ApprovalView, decision);
     print(`${describe(approval as ApprovalView)}\n${outcome}`);
   });
 }
