@@ -23,7 +23,7 @@ ghs_123456_eyJhbGciOiJFUzI1NiJ9.eyJpc3MiOiJnaXRodWIifQ.${RANDOM}
 
 const configOf = (scratch: Scratch) => readFileSync(join(scratch.home, "config.json"), "utf8");
 
-/** The blocks of a plain archive, read as docs/backup.md describes them. */
+/** The blocks of a plain archive, read as docs/internals/archive.md describes them. */
 function recordsOf(archive: Buffer) {
   const blocks = [];
   for (let at = 32; at < archive.length; at += 37 + archive.readUInt32BE(at + 1)) {

@@ -107,7 +107,7 @@ export async function verifyFor(
   return { ...own, ...fault, chains };
 }
 
-/** An extract begins with the hash that it follows, and ends with the head. docs/chronicle.md gives the method. */
+/** An extract begins with the hash that it follows, and ends with the head. docs/internals/security.md gives the method. */
 export type ExtractLine =
   | { previous: string }
   | { header_hash: string }
