@@ -5,7 +5,7 @@ import { admittedIdentity, type Claims } from "./identity.ts";
 const sso = {
   issuer: "unused",
   clientId: "spine",
-  allow: { domains: ["acme.example"], emails: ["Gil@partner.example"] },
+  allow: { domains: ["acme.example"], emails: ["Gil@partner.example", "hal@gmail.com"] },
 };
 const settings = configSchema.parse({ sso }).sso as SsoSettings;
 const email = "ana@acme.example";
@@ -17,14 +17,16 @@ function admitted(idToken: object, ...userinfo: object[]) {
 test.each([
   { email, email_verified: "true" },
   { email, xms_edov: true },
+  { email, xms_edov: "1" },
   { email, email_verified: true, iss: "https://accounts.google.com", hd: "acme.example" },
-  { email: "gil@partner.example", email_verified: true, iss: "https://accounts.google.com" },
+  { email: "hal@gmail.com", email_verified: true, iss: "https://accounts.google.com" },
 ])("%j is let in under its address", (claims) => {
   expect(admitted(claims)).toMatchObject({ name: claims.email, verified: true });
 });
 
 test.each([
   [{ email, email_verified: "false" }],
+  [{ email, xms_edov: "0" }],
   [{ email, email_verified: true, iss: "https://accounts.google.com" }],
   [{ email: "ana@mail.acme.example", email_verified: true }],
   [{ email: "eve@other.example@acme.example", email_verified: true }],
@@ -38,4 +40,9 @@ test("an address that cannot be a user's name lets its holder in under another",
     name: expect.stringMatching(/^obrien-\w{6}$/),
     verified: false,
   });
+});
+
+test("a private Google account with a work address cannot become the user of that name", () => {
+  const claims = { email: "gil@partner.example", email_verified: true, iss: "https://accounts.google.com" };
+  expect(admitted(claims)).toMatchObject({ name: expect.stringMatching(/^gil-\w{6}$/), verified: false });
 });

@@ -20,9 +20,9 @@ export function groupsClaimOf({ groupsClaim, allow }: SsoSettings): string | und
   return groupsClaim ?? (allow.groups.length > 0 ? "groups" : undefined);
 }
 
-/** Cognito writes the flag as text, and Entra ID has a claim of its own for it. */
+/** Entra ID has a claim of its own for the flag. Both it and Cognito sometimes write theirs as text. */
 function verifiedEmailIn({ email, email_verified, xms_edov }: Source): string | undefined {
-  const verified = email_verified === true || String(email_verified) === "true" || xms_edov === true;
+  const verified = [email_verified, xms_edov].some((flag) => /^(true|1)$/i.test(String(flag)));
   return verified && typeof email === "string" && EMAIL.test(email) ? lower(email) : undefined;
 }
 
@@ -53,8 +53,10 @@ export function admittedIdentity(settings: SsoSettings, claims: Claims): Outside
   const email = claims.map(verifiedEmailIn).find(Boolean);
   const claim = groupsClaimOf(settings);
   const groups = (claim && claims.map((source) => groupsIn(source, claim)).find(Boolean)) || [];
-  // A private Google account keeps the work address that it was opened with. Only a Workspace account has `hd`.
-  const domains = iss === GOOGLE && !hd ? [] : allow.domains.map((domain) => `*@${lower(domain).replace(/^\*?@/, "")}`);
+  // A private Google account keeps the work address that it was opened with, whoever has that mailbox now. Google
+  // answers only for Gmail and for Workspace accounts, which have `hd`.
+  const vouched = iss !== GOOGLE || Boolean(hd) || email?.endsWith("@gmail.com");
+  const domains = !vouched ? [] : allow.domains.map((domain) => `*@${lower(domain).replace(/^\*?@/, "")}`);
   const byEmail = email !== undefined && matchesAny([...allow.emails.map(lower), ...domains], email);
   const byGroup = allow.groups.some((allowed) => groups.map(lower).includes(lower(allowed)));
   if (!(allow.everyone || byEmail || byGroup)) {
@@ -64,7 +66,7 @@ export function admittedIdentity(settings: SsoSettings, claims: Claims): Outside
       hint: "The hub's owner says who may, in sso.allow.",
     });
   }
-  const name = userName.safeParse(email).data;
+  const name = vouched ? userName.safeParse(email).data : undefined;
   return {
     issuer: iss,
     subject: sub,
