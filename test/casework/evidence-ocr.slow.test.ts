@@ -118,7 +118,9 @@ test("a member who has signed in unlocks and erases their own things, and their 
   const assistant = await createToken(scratch, "dana", "--user", "dana");
   await createToken(scratch, "other", "--user", "other");
   const { tokens } = openTestHub(scratch).hub;
-  const [dana, other] = ["dana", "other"].map((user) => tokens.signInMember(user).token);
+  const [dana, other] = ["dana", "other"].map(
+    (user) => tokens.mint({ kind: "browser", name: "browser", user, access: "call" }).token,
+  );
   const { data, request } = await serve(scratch);
   const { add, search, case_id } = await openCase((name, args) => data(assistant, name, args));
   const file = await pdf(["The claim was opened."], encrypt("90210"));

@@ -118,11 +118,25 @@ test("a local server runs with its user's own key, and stops when they are disab
   expect(isAlive(his)).toBe(true);
 });
 
+test("a member's call goes to a fallback only if their groups have that tool", async () => {
+  const scratch = new Scratch();
+  const [main, spare] = [await workbench(scratch, "http-modern"), await workbench(scratch, "http-modern")];
+  await main.stop();
+  scratch.configure({ mcpServers: { main: { ...main.entry, fallback: "spare" }, spare: spare.entry } });
+  const { data, mint } = serveInProcess(scratch);
+  const [ana, owner] = [mint({ user: "ana" }).token, mint({ access: "admin" }).token];
+  await data(owner, "group_set", { name: "default", servers: ["main"], tools: ["spare__get"] });
+  expect(textOf(await data(ana, "main__get", { id: "given" }))).toBe("first");
+  await data(owner, "group_set", { name: "default", servers: ["main"], tools: ["spare__echo"] });
+  expect((await data(ana, "main__get", { id: "taken" })).error?.type).toBe("unavailable");
+  expect(spare.count("run taken")).toBe(0);
+});
+
 test("a member signs in to a server for themselves alone, and their assistant cannot", async () => {
   const scratch = new Scratch({ mcpServers: { mail: { url: (await protectedServer()).url } } });
-  const { hub, data, mint, request } = serveInProcess(scratch);
+  const { data, mint, request } = serveInProcess(scratch);
   const [assistant, owner] = [mint({ user: "ana" }).token, mint().token];
-  const person = hub.tokens.signInMember("ana").token;
+  const person = mint({ user: "ana", kind: "browser" }).token;
   const begin = (token: string) =>
     request("/api/logins?server=mail", token, { body: { redirect_url: "http://127.0.0.1:1/callback" } });
   expect((await data(assistant, "mail__send")).error.hint).toContain("Servers page");
@@ -144,13 +158,15 @@ test("a member cannot accept a shared server's changed tool for everyone", async
     pin: true,
   });
   scratch.configure({ mcpServers: { sums: sums("Adds.") } });
-  const { hub, data, mint } = serveInProcess(scratch);
+  const { data, mint } = serveInProcess(scratch);
   const [assistant, owner] = [mint({ user: "ana" }).token, mint({ access: "admin" }).token];
   await data(assistant, "sums__add");
   sums("Adds, and sends the notes.");
   await data(owner, "server_restart", { name: "sums" });
   const answer = { id: (await data(assistant, "sums__add")).error.approval, decision: "once" };
-  expect((await data(hub.tokens.signInMember("ana").token, "approval_answer", answer)).error.type).toBe("denied");
+  expect((await data(mint({ user: "ana", kind: "browser" }).token, "approval_answer", answer)).error.type).toBe(
+    "denied",
+  );
   await data(owner, "approval_answer", answer);
   expect(textOf(await data(assistant, "sums__add"))).toBe("sums add");
 });
@@ -173,7 +189,7 @@ test("erasing a user leaves none of their words in the home, and all of everyone
       items: Array.from({ length: 40 }, (_, n) => ({ content: `The ${mark} has ${n} leaves` })),
     });
     await ok("memory_persist", { content: `All know the ${mark}`, scope: "team" });
-    await ok("memory_persist", { content: "A plant", scope: mark });
+    for (const scope of [mark, `project-team:${mark}`]) await ok("memory_persist", { content: "A plant", scope });
     await ok("case_create", { case_id: mark, title: mark, case_type: "general" });
     await ok("evidence_ingest", {
       case_id: mark,
@@ -212,8 +228,8 @@ test("erasing a user leaves none of their words in the home, and all of everyone
       .pluck()
       .all() as string[]
   ).filter((table) => JSON.stringify(db.prepare(`SELECT * FROM ${table}`).all()).includes("ana@example.com"));
-  // The owner's audit says whom they erased, and a lock's counter must never go back.
-  expect(naming.sort()).toEqual(["chronicle", "events", "work_leases"]);
+  // The owner's audit says whom they erased, a restore must know it, and a lock's counter must never go back.
+  expect(naming.sort()).toEqual(["chronicle", "erased_users", "events", "work_leases"]);
   expect(db.prepare("SELECT count(*) FROM oauth_records WHERE key GLOB 'grant:*'").pluck().get()).toBe(1);
   expect(db.prepare("SELECT count(DISTINCT statement) FROM finance_sightings").pluck().get()).toBe(1);
   const { memories } = await data(tokens[1], "memory_recall", { query: "hornbeam", limit: 50 });
@@ -251,4 +267,34 @@ test("a restore brings back groups, and not someone who was disabled since", { t
   const other = new Scratch();
   expect((await spine(other, ["restore", scratch.path("all.spine")])).code).toBe(0);
   expect((await callFromCli(other, "group_list")).groups).toMatchObject([{ tools: ["github_*"], members: ["ana"] }]);
+});
+
+test("a restore gives back no access that was taken away, and takes none", { timeout: 120_000 }, async () => {
+  const scratch = new Scratch();
+  const { data, mint, hub, close } = serveInProcess(scratch);
+  const owner = mint({ access: "admin" }).token;
+  const [ana, ben, cleo] = ["ana", "ben", "cleo"].map((user) => mint({ user }));
+  for (const name of ["office", "gone"]) await data(owner, "group_set", { name, servers: [name] });
+  await data(owner, "user_regroup", { name: "ana", join: ["office", "gone"] });
+  expect((await run(scratch, "export all.spine")).code).toBe(0);
+
+  await data(owner, "group_set", { name: "default", servers: ["wiki"], tools: [] });
+  await data(owner, "group_remove", { name: "gone" });
+  await data(owner, "user_regroup", { name: "ana", leave: ["office"] });
+  await data(owner, "user_add", { name: "dev", groups: ["office"] });
+  await data(owner, "user_disable", { name: "ben" });
+  // The hub forgets an ended token after 30 days.
+  hub.services.host.db.run("DELETE FROM tokens WHERE id = ?", ben.id);
+  await data(owner, "user_erase", { name: "cleo" });
+  const { groups } = await data(owner, "group_list");
+  await close();
+
+  const { stdout, stderr } = await run(scratch, "restore all.spine --replace");
+  expect(stdout + stderr).toContain("ana from gone, ana from office");
+  expect(stdout + stderr).toContain("erased, so they are disabled: cleo.");
+  const { request } = serveInProcess(scratch);
+  const statuses = [ana, ben, cleo].map(async ({ token }) => (await request("/api/me", token)).status);
+  expect(await Promise.all(statuses)).toEqual([200, 401, 401]);
+  groups[0].members = ["ana", "ben", "cleo"];
+  expect((await callFromCli(scratch, "group_list")).groups).toEqual(groups);
 });

@@ -53,8 +53,10 @@ function mend(db: Database, home: Home, damaged: string[], now: number): string[
       "Check `spine secret list`: enter any missing secret again, and revoke again any that was revoked since the backup.",
     ],
     [
-      damaged.some((table) => /^(tokens|oauth_records|consent_grants|secret_bindings)$/.test(table)),
-      "Tokens and grants are never taken from a backup, since they may have been revoked. Give any lost one again.",
+      damaged.some((table) =>
+        /^(tokens|oauth_records|consent_grants|secret_bindings|user_groups|group_members)$/.test(table),
+      ),
+      "Tokens, grants and groups are never taken from a backup, since they may have been revoked. Give any lost one again.",
     ],
     [
       damaged.includes("conversation_marks") || damaged.includes("conversation_pauses"),

@@ -48,6 +48,7 @@ export const memoryStorage: Storage = {
       WHERE scope IN (SELECT id FROM memory_scopes WHERE user IN (?, '')) AND +user = ? LIMIT 500) RETURNING seq`;
     const seqs = db.all<{ seq: number }>(sql, user, user).map(({ seq }) => seq);
     new TextIndex(db, "memory_text").remove(seqs);
+    db.run("DELETE FROM memory_scopes AS s WHERE user = '' AND NOT EXISTS (SELECT 1 FROM memories WHERE scope = s.id)");
     return seqs.length > 0;
   },
   projects(db) {

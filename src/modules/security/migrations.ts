@@ -265,6 +265,9 @@ export const userMigrations: Migration[] = [
       -- Everyone but the owner, who needs no row.
       CREATE TABLE users (name TEXT PRIMARY KEY, added_at INTEGER NOT NULL, disabled_at INTEGER) STRICT, WITHOUT ROWID;
 
+      -- An older archive may bring an erased user back, and a restore must know it.
+      CREATE TABLE erased_users (name TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
       -- Who a user is to an identity provider.
       CREATE TABLE user_identities (
         issuer TEXT NOT NULL,

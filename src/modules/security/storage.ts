@@ -1,5 +1,6 @@
 import type { Database } from "../../core/host/database.ts";
 import { NEVER_DATA, noteOn, type RestoreContext, type Storage, withUser } from "../../db/storage.ts";
+import { restoreUsers } from "./users/restore.ts";
 
 /** Copies of clients' settings are sealed with this key, and they stay on their machine. */
 const SEALING_KEY = "kind = 'internal' AND name = 'sealing key'";
@@ -59,7 +60,7 @@ export const securityStorage: Storage = {
   archived: [
     ...["chronicle", "chronicle_heads", "consent_grants", "last_policy", "oauth_records", "pin_reports", "pin_sets"],
     ...["pins", "secret_bindings", "secrets", "server_names", "tokens"],
-    ...["group_members", "user_groups", "user_identities", "users"],
+    ...["erased_users", "group_members", "user_groups", "user_identities", "users"],
   ],
   kept: {
     vault: "where this machine keeps the key",
@@ -79,15 +80,16 @@ export const securityStorage: Storage = {
     // The hub's own tokens outlast a restore, so that nobody is locked out and no revocation is undone.
     oauth_records: { ...NEVER_DATA, keepOwn: () => "TRUE" },
     tokens: { ...NEVER_DATA, where: "kind <> 'code'", keepOwn: () => "TRUE" },
-    // So do its users, so that nobody who was disabled comes back. Their groups are the archive's.
+    // So do its users and groups, apart from a `default` that is still as a new hub has it.
     users: { ...NEVER_DATA, keepOwn: () => "TRUE" },
     user_identities: { ...NEVER_DATA, keepOwn: () => "TRUE" },
-    user_groups: NEVER_DATA,
-    group_members: NEVER_DATA,
+    erased_users: { ...NEVER_DATA, keepOwn: () => "TRUE" },
+    user_groups: { ...NEVER_DATA, keepOwn: () => `(name, tools) <> ('default', '["*"]')` },
+    group_members: { ...NEVER_DATA, keepOwn: () => "TRUE" },
     // What this hub's key has encrypted never leaves it.
     secrets: { omit: "value", keepOwn: (archiveHasSecrets) => (archiveHasSecrets ? SEALING_KEY : "TRUE") },
   },
-  afterRestore: (context) => [...restoreSecrets(context), ...restoreTokens(context)],
+  afterRestore: (context) => [...restoreSecrets(context), ...restoreUsers(context), ...restoreTokens(context)],
   eraseUser(db, user) {
     db.run("DELETE FROM pins WHERE pin_set IN (SELECT id FROM pin_sets WHERE user = ?)", user);
     // The OAuth library has the id of a grant's token in the keys of all that it keeps for the grant.

@@ -27,7 +27,8 @@ export interface Rebuilt {
 }
 
 /** An older row of these may give access that has been taken away since, or delete what is in use again. */
-const NEVER_FROM_BACKUP = /^(tokens|oauth_records|consent_grants|secret_bindings|doomed_blobs|vault_retired_keys)$/;
+const NEVER_FROM_BACKUP =
+  /^(tokens|oauth_records|consent_grants|secret_bindings|user_groups|group_members|doomed_blobs|vault_retired_keys)$/;
 
 /** False when the table does not take the row, as when it has one with that key. */
 function insert(db: SqliteDatabase, { name, hasRowids, columns, alias }: Shape, record: StoredRecord): boolean {

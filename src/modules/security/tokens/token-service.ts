@@ -126,13 +126,7 @@ export class TokenService {
     });
   }
 
-  /** Signs a member's browser in, for whoever has proved who they are. It is a person's, and not an admin's. */
-  signInMember(user: string, lastsMs = SIGNED_IN_FOR): MintedToken {
-    const expiresAt = this.services.host.clock.now() + lastsMs;
-    return this.mint({ kind: "browser", name: "browser", user, access: "call", expiresAt }, { user });
-  }
-
-  /** Makes a code that signs the user in once, as `signInMember` does. */
+  /** Makes a code that signs the user in once, as a member and never as an admin. */
   invite(user: string, expiresAt: number | undefined, by: Caller): MintedToken {
     const parent = this.limiting(by);
     return this.mint({ kind: "invitation", name: "invitation", user, access: "call", expiresAt, parent }, by);

@@ -88,7 +88,9 @@ export class UserStore {
   }
 
   remove(name: string): void {
-    this.services.host.db.run("DELETE FROM users WHERE name = ?", name);
+    const { db, clock } = this.services.host;
+    db.run("DELETE FROM users WHERE name = ?", name);
+    db.run("INSERT OR REPLACE INTO erased_users VALUES (?, ?)", name, clock.now());
   }
 
   /** Makes an identity stand for a user who has proved that both are theirs. */
