@@ -58,6 +58,11 @@ test("colleagues with their own Spine share a repository's memories through the 
   expect(contents(await callFromCli(team, "memory_recall", { query }, { cwd: clone }))).toEqual([everywhere, ours]);
   expect([team.filesHolding("from home"), team.filesHolding(ben.cwd)]).toEqual([[], []]);
 
+  // Nobody is asked to send a private note there because the id that it replaces is unknown.
+  const stray = await ben.data("memory_persist", { content: own, supersedes: "mem_0mk3x9a1c4f0e9b27d51a" });
+  expect(stray.error.type).toBe("not_found");
+  expect((await ana.approved("memory_persist", { content: `${ours} At noon.`, supersedes: id })).id).toMatch(/^mem_/);
+
   expect((await ben.approved("memory_forget", { id })).error.type).toBe("denied");
   await ana.approved("memory_forget", { id });
   expect(contents(await ben.data("memory_recall", { query }))).toEqual([own, everywhere]);

@@ -84,6 +84,9 @@ export class TeamHubCall {
       const named = args.id ?? args.supersedes;
       const mayBeTheirs = typeof named === "string" && named.startsWith("mem_") && !args.scope && !tool.admin;
       if (!mayBeTheirs || toSpineError(error).type !== "not_found") throw error;
+      // The new text may be private, so it goes only once the hub is known to hold what it replaces.
+      if (args.supersedes)
+        await this.#send({ id: named }, this.call.signal, this.toolRegistry.requireBuiltIn("memory_get"));
       return this.#send(args);
     }
   }
@@ -109,8 +112,8 @@ export class TeamHubCall {
   }
 
   /** It is a call of that server's like any other, so the user's policy decides whether it may write. */
-  async #send(given: JsonObject, signal = this.call.signal): Promise<ToolResult> {
-    const { caller, tool, report } = this.call;
+  async #send(given: JsonObject, signal = this.call.signal, tool = this.call.tool): Promise<ToolResult> {
+    const { caller, report } = this.call;
     const args = JSON.parse(JSON.stringify(this.services.redactor.of(caller.user).known(given)));
     const direct = await this.toolRegistry.upstreams.find(`${this.server}__${tool.name}`, { caller, signal });
     // A hub lists only some of its tools.
