@@ -132,6 +132,15 @@ test("a member's call goes to a fallback only if their groups have that tool", a
   expect(spare.count("run taken")).toBe(0);
 });
 
+test("a broken entry is named only to those whose groups have its server", async () => {
+  const { data, mint } = serveInProcess(new Scratch({ mcpServers: { payroll: { command: 7 } } }));
+  const [ana, owner] = [mint({ user: "ana" }).token, mint({ access: "admin" }).token];
+  const told = async () => [await data(ana, "services_status"), await data(ana, "tool_search", { query: "wages" })];
+  for (const reply of await told()) expect(JSON.stringify(reply)).toContain("payroll");
+  await data(owner, "group_set", { name: "default", tools: [] });
+  expect(JSON.stringify(await told())).not.toContain("payroll");
+});
+
 test("a member signs in to a server for themselves alone, and their assistant cannot", async () => {
   const scratch = new Scratch({ mcpServers: { mail: { url: (await protectedServer()).url } } });
   const { data, mint, request } = serveInProcess(scratch);

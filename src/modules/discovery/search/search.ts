@@ -1,6 +1,7 @@
 import type { Caller } from "../../../core/caller.ts";
 import { describeProblem } from "../../../core/config/load.ts";
 import { SpineError } from "../../../core/errors.ts";
+import { hasServer } from "../../../core/group-access.ts";
 import type { ConfigSource } from "../../../core/host/host.ts";
 import { isForAppsOnly, type Tool } from "../../../core/tool/tool.ts";
 import { clip } from "../../../lib/json/json.ts";
@@ -52,6 +53,7 @@ function unavailableServers(
     else if (!known.has(name) && server.tools === undefined) reasons.set(name, "It has not answered yet.");
   }
   for (const problem of config.current().problems) {
+    if (problem.server && !hasServer(caller, problem.server)) continue;
     // A file that cannot be read may hold any server.
     const server = problem.effect === "file" ? "*" : problem.server;
     if (server && problem.project === undefined) reasons.set(server, describeProblem(problem, "config.json"));

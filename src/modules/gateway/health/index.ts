@@ -66,7 +66,7 @@ export function createHealth(services: Services, { toolRegistry, servers, secret
         name: "Services",
         description: "The state of each server and watched service.",
         tool: "services_status",
-        read: async ({ caller }) => statusReport(host.config, await present(caller)),
+        read: async ({ caller }) => statusReport(host.config, caller, await present(caller)),
         changedBy,
       },
       {

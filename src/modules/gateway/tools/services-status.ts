@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Caller } from "../../../core/caller.ts";
 import { describeProblem } from "../../../core/config/load.ts";
+import { hasServer } from "../../../core/group-access.ts";
 import type { ConfigSource } from "../../../core/host/host.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
@@ -8,10 +9,15 @@ import { type HealthReport, serviceShape } from "../health/schemas.ts";
 
 const output = z.object({ services: z.array(serviceShape), config_problems: z.array(z.string()) });
 
-export function statusReport(config: ConfigSource, { services }: HealthReport): z.output<typeof output> {
+export function statusReport(
+  config: ConfigSource,
+  caller: Caller,
+  { services }: HealthReport,
+): z.output<typeof output> {
+  const problems = config.current().problems.filter(({ server }) => !server || hasServer(caller, server));
   return {
     services,
-    config_problems: config.current().problems.map((problem) => describeProblem(problem, config.location)),
+    config_problems: problems.map((problem) => describeProblem(problem, config.location)),
   };
 }
 
@@ -26,6 +32,6 @@ export function servicesStatus(config: ConfigSource, present: (caller: Caller) =
     input: z.object({}),
     output,
     examples: [{}],
-    handler: async (_args, { caller }) => statusReport(config, await present(caller)),
+    handler: async (_args, { caller }) => statusReport(config, caller, await present(caller)),
   });
 }
