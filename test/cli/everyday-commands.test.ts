@@ -28,6 +28,19 @@ test("remember and recall need no flags, and keep to the project", async () => {
 
   await run("remember", "--replaces", id, "Staging runs Postgres 16.");
   expect(await run("recall", "staging")).not.toContain("15.");
+  await run("forget", id);
+  expect(await run("recall", "staging")).not.toContain("Postgres");
+});
+
+test("notes kept at the command line do not take the last chat's place in a briefing", async () => {
+  const scratch = new Scratch(CHATS_ON);
+  const cwd = scratch.repository("shop");
+  new ClaudeChat(scratch, { cwd }).user("Fix the rounding of VAT.").assistant("Done. Next step: mend refunds.").save();
+  await spine(scratch, ["chats", "sync"], { cwd });
+  await spine(scratch, ["remember", "Releases go out on Tuesdays."], { cwd });
+  await spine(scratch, ["remember", "Prices are kept in cents."], { cwd });
+  const { stdout } = await spine(scratch, ["hook", "SessionStart"], { cwd, input: "{}" });
+  expect(stdout).toContain("Fix the rounding of VAT.");
 });
 
 test("`spine backup` alone writes the hub to the home folder, and that restores", async () => {

@@ -68,7 +68,7 @@ export function idsShown(db: Database, session: number): string[] {
 }
 
 const LOOK_UP =
-  /^(context_get|session_(resume|list|summary|calls|delete)|memory_(recall|get|list)|tool_search|result_read|services_status)$/;
+  /^(context_get|session_(resume|list|summary|calls|delete)|memory_(recall|get|list)|conversation_(sync|list|read)|tool_search|result_read|services_status)$/;
 
 // These are what a person does to the hub between chats, as with `spine approve` or `spine secret set`.
 const UPKEEP =
@@ -77,6 +77,11 @@ const UPKEEP =
 /** Whether a call only looks something up or administers the hub, and so says nothing of what a session was about. */
 export function isHousekeeping(tool: string): boolean {
   return tool === UNKNOWN_TOOL || LOOK_UP.test(tool) || UPKEEP.test(tool);
+}
+
+/** Whether a call can make its session the last work. Notes that a person keeps between chats must not hide a chat. */
+export function countsAsWork({ tool, caller }: NewCall): boolean {
+  return !isHousekeeping(tool) && !(caller.person && /^memory_[a-z]+$/.test(tool));
 }
 
 export function idsShownInSession(db: Database, user: string, id: string): string[] {

@@ -14,10 +14,10 @@ import { sessionList } from "../tools/session-list.ts";
 import { sessionResume } from "../tools/session-resume.ts";
 import { sessionSummary } from "../tools/session-summary.ts";
 import {
+  countsAsWork,
   eraseMessages,
   idsShownInSession,
   insertCall,
-  isHousekeeping,
   type NewCall,
   readCalls,
   type StoredCall,
@@ -92,7 +92,7 @@ function createRecorder(parts: SessionParts): (call: NewCall) => Promise<void> {
     }
     const sql = "UPDATE sessions SET calls = ?, used_at = ?, worked_at = coalesce(?, worked_at) WHERE number = ?";
     const now = clock.now();
-    db.run(sql, place, now, calls.every(({ tool }) => isHousekeeping(tool)) ? null : now, number);
+    db.run(sql, place, now, calls.some(countsAsWork) ? now : null, number);
     refresh.grown(user, session, before, place);
   }
 
