@@ -2,7 +2,7 @@ import type { Command } from "commander";
 
 /** The commands by purpose, with the everyday ones first. */
 const GROUPS = {
-  "Every day:": ["install", "recall", "remember", "ui", "status", "doctor", "demo"],
+  "Every day:": ["install", "recall", "remember", "forget", "ui", "status", "doctor", "demo"],
   "Servers and their keys:": ["add", "remove", "sandbox", "secret", "login", "logout", "tools", "call"],
   "Approvals:": ["approvals", "approve", "deny", "grants", "pins"],
   "Your data:": ["chats", "memory", "backup", "restore", "repair", "project"],

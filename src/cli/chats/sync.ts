@@ -37,7 +37,9 @@ export function describeSync({ files, read, conversations, turns, calls, unknown
   return [
     turns + calls > 0
       ? `Took in ${added}, from ${read} of ${counted(files, "file")}.`
-      : `Nothing is new in ${counted(files, "file")}.`,
+      : files > 0
+        ? `Nothing is new in ${counted(files, "file")}.`
+        : "No chats were found yet.",
     ...(skipped.length > 0 ? [`Skipped records of unknown types: ${skipped.join(", ")}.`] : []),
     ...failed.map(({ path, reason }) => `${path} could not be read. ${reason}`),
   ].join("\n");

@@ -27,6 +27,12 @@ export function addMemoryCommands(program: Command): void {
     );
 
   program
+    .command("forget")
+    .description("erase a memory, or one turn of a chat, for good")
+    .argument("<id>", "as `spine recall` shows it")
+    .action(async (id: string) => (await import("./recall.ts")).forget(id));
+
+  program
     .command("memory")
     .description("export memories as Markdown")
     .command("export")

@@ -1,6 +1,6 @@
 import { text as readStream } from "node:stream/consumers";
 import { withHubClient } from "../hub-client/connect.ts";
-import { type JsonFlag, print, printJson } from "../output.ts";
+import { type JsonFlag, print, printJson, warn } from "../output.ts";
 
 export interface RecallFlags extends JsonFlag {
   scope?: string;
@@ -59,5 +59,17 @@ export async function remember(text: string, { scope, replaces, json }: Remember
     print(`${result.created ? "Remembered" : "Already remembered"} in ${saved.scope}, as ${result.id}.`);
     for (const { id, content } of (result.may_replace ?? []) as unknown as Memory[])
       print(`\nIt seems to correct this note. If so, run the command again with --replaces ${id}\n  ${content}`);
+  });
+}
+
+/** `spine forget`. */
+export function forget(id: string): Promise<void> {
+  return withHubClient(async ({ find, run }) => {
+    const tool = await find("memory_forget");
+    const { report, error } = await run({ tool, args: { id }, consenting: (attempt) => attempt() });
+    // A notice says where a copy may be left.
+    for (const notice of report.notices) warn(notice);
+    if (error) throw error;
+    print(`Forgot ${id}.`);
   });
 }
