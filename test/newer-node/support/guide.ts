@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { marked } from "marked";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { type ConnectOptions, connect } from "../../support/clients.ts";
@@ -85,6 +86,24 @@ class Reader {
     expect((await ended)[0], printed()).toBe(code);
     if (this.blocks[0]?.lang === "text") this.shows(printed());
     return printed();
+  }
+
+  /** As `run`, but on a terminal that util-linux's `script` makes. Each question gets the key that its words map to. */
+  async answer(words: string, keys: Record<string, string>) {
+    const command = `stty cols 300 rows 50; ${this.take(words)}`;
+    const terminal = spawn("script", ["-qec", command, "/dev/null"], { cwd: this.project, env: this.scratch.env });
+    onTestFinished(() => void terminal.kill());
+    const ended = once(terminal, "close");
+    let screen = "";
+    terminal.stdout.setEncoding("utf8").on("data", (chunk) => {
+      screen += chunk;
+    });
+    for (const [question, key] of Object.entries(keys)) {
+      await expect.poll(() => screen, { timeout: 60_000 }).toContain(question);
+      terminal.stdin.write(key);
+    }
+    expect((await ended)[0], screen).toBe(0);
+    if (this.blocks[0]?.lang === "text") this.shows(stripVTControlCharacters(screen));
   }
 
   /** Checks the next block against what a server printed or a client was told. */
