@@ -15,7 +15,9 @@ const items = [
 
 test("context_get brings what fits the task, and points a new chat at earlier work", async () => {
   const scratch = new Scratch();
-  await callFromCli(scratch, "memory_persist", { items });
+  const earlier = await connect(scratch);
+  await earlier.data("memory_persist", { items });
+  await earlier.close();
   const { data } = await connect(scratch);
   const context = await data("context_get", { query: "how are invoices numbered?" });
   expect(context).toMatchObject({
