@@ -9,13 +9,13 @@ import { LAUNCH_VARIABLE, SANDBOX_METHODS, type SandboxLaunch } from "../../core
 import { LIMITS } from "../../core/limits.ts";
 import { idAtEdges, readLines } from "../../hosts/node/process/json-lines.ts";
 import { onTermination } from "../../hosts/node/process/lifetime.ts";
+import { cleanUp, makePlaceholders, onReplaced, release } from "../../hosts/node/projects/placeholders.ts";
 import { realPath } from "../../hosts/node/projects/project.ts";
 import { findPrograms } from "../clients/paths.ts";
 import { confine } from "./confine.ts";
 import { BOOTSTRAP, prepareEnvironment } from "./environment.ts";
 import { HubLink } from "./hub-link.ts";
 import { cacheFor, packageVariables, registriesOf } from "./packages.ts";
-import { cleanUp, makePlaceholders, onReplaced } from "./placeholders.ts";
 import { sandboxProblem, setupFailure } from "./requirements.ts";
 import { fileRules } from "./rules.ts";
 
@@ -86,7 +86,7 @@ async function main(): Promise<void> {
   // The path of a socket must be short, and that of the home may not be.
   const sockets = realPath(mkdtempSync(join(tmpdir(), "spine-")));
   makePlaceholders(run, sockets, []);
-  process.on("exit", () => cleanUp(runs));
+  process.on("exit", () => release(run));
   onTermination((code) => process.exit(code));
   for (const pipe of [process.stdout, process.stderr]) pipe.on("error", () => process.exit(1));
 

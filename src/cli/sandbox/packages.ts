@@ -5,9 +5,9 @@ import { basename, join } from "node:path";
 import type { SandboxLaunch } from "../../core/host/sandbox.ts";
 import { readText } from "../../hosts/node/files/files.ts";
 import { absolutePath } from "../../hosts/node/home.ts";
+import { removeIfPossible } from "../../hosts/node/projects/placeholders.ts";
 import { DAY } from "../../lib/clock.ts";
 import { sha256 } from "../../lib/ids.ts";
-import { removeIfPossible } from "./placeholders.ts";
 
 const NPM_RUNNERS = /^(npx|npm|pnpm|pnpx|yarn|bunx|bun|deno)$/;
 const PYTHON_RUNNERS = /^(uvx|uv|pipx)$/;

@@ -53,6 +53,16 @@ export function locate(text: string, path: readonly PropertyKey[]): Position {
   return { line: 1, column: 1 };
 }
 
+/** The text of each property that has one of these keys, at any depth, and also in a file that has mistakes. */
+export function propertyTexts(text: string, keys: string[]): string[] {
+  const search = ({ type, children = [], offset, length }: Node): string[] =>
+    type === "property" && keys.includes(children[0]?.value)
+      ? [text.slice(offset, offset + length)]
+      : children.flatMap(search);
+  const root = parseTree(text, [], OPTIONS);
+  return root ? search(root) : [];
+}
+
 function valueText(property: Node): string {
   const value = property.children?.[1];
   return JSON.stringify(value && getNodeValue(value));

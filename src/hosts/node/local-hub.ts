@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Machine } from "../../core/host/machine.ts";
 import { createHub, type Hub } from "../../hub.ts";
 import { MINUTE } from "../../lib/clock.ts";
@@ -18,10 +20,12 @@ interface HubOptions extends HostOptions {
   dashboardUrl?(): Promise<string>;
 }
 
-/** Ends the servers of any Spine that was killed. */
+/** Ends the servers of any Spine that was killed, and takes the placeholders of a killed sandbox out of its project. */
 export async function clearOrphans({ home, isRunning }: NodeHost): Promise<void> {
   const left = readNotes(home.run).filter(({ instance }) => !isRunning(instance));
   if (left.length > 0) await (await import("./process/process-tree.ts")).endOrphans(left);
+  const launchers = join(home.folder, "sandboxes", "running");
+  if (existsSync(launchers)) (await import("./projects/placeholders.ts")).cleanUp(launchers);
 }
 
 /**

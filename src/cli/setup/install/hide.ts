@@ -1,13 +1,25 @@
+import { optionsIn } from "../../../core/config/wrapped.ts";
 import type { Client, ListedServer } from "../../clients/client.ts";
 import { same } from "../../clients/documents/config-drafts.ts";
 import { launchOf, withLaunch } from "../../clients/entries.ts";
 import { pathOf, serversOf, switchedOff } from "../../clients/index.ts";
 import { spineEntryOf, wrapsServer } from "../../clients/spine-entry.ts";
 import { holdsKeys } from "../plan/backups.ts";
-import { sameSlot } from "../plan/records.ts";
+import { type Slot, sameSlot } from "../plan/records.ts";
 import type { SetupPlan } from "../plan/setup-plan.ts";
 import { addToConfig, describeAddedServers, recordAddedServers, type Source } from "../servers/new-servers.ts";
 import { reasonToLeave, unwrapped, withReferences } from "./wrap.ts";
+
+/** A wrapped server's options, such as its sandbox, go by its name. So they are copied when it gets another. */
+function carryOptions(plan: SetupPlan, wrappedAs: string | undefined, to: Slot): void {
+  if (wrappedAs === to.name) return;
+  for (const from of plan.slots().filter(({ name }) => name === wrappedAs)) {
+    const options = optionsIn(plan.entry(from) ?? {});
+    const target = { name: to.name, project: from.project ?? to.project };
+    if (Object.keys(options).length > 0 && (to.project ?? target.project) === target.project)
+      plan.addEntry(target, { ...plan.entry(target), ...options });
+  }
+}
 
 /** Takes a client's servers out of its files, and into Spine's config. With no names, it takes all that can go. */
 export async function hide(
@@ -22,10 +34,13 @@ export async function hide(
     Object.assign(plan.claimOf(move) ?? {}, { hidden: true });
     plan.say(client.title, "keep", `"${move.from.name}" is hidden already.`, move.from.name);
   }
+  const wrappedAs = new Map<ListedServer, string | undefined>();
   const servers = serversOf(client, place).flatMap((server): ListedServer[] => {
     const entry = spineEntryOf(server.raw);
     if (entry && !(wrapsServer(entry) && record.homes.includes(entry.home))) return [];
-    return [{ ...server, raw: unwrapped(client, server.raw) }];
+    const bare = { ...server, raw: unwrapped(client, server.raw) };
+    wrappedAs.set(bare, entry?.name);
+    return [bare];
   });
   const source: Source = { title: client.title, id: client.id, client, formatOf: () => client.format, servers };
   const admitted = await addToConfig(plan, source, servers.filter(isWanted), {
@@ -36,6 +51,7 @@ export async function hide(
   });
   for (const one of admitted) {
     const { name, list } = one.server;
+    carryOptions(plan, wrappedAs.get(one.server), one.slot);
     // The record holds references in place of keys, so that it can be read even when the vault cannot.
     const launch = withReferences(plan.keyring, client, one.slot.name, launchOf(one.server.raw));
     const raw = withLaunch(client.format, one.server.raw, launch);

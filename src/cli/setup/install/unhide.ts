@@ -4,7 +4,7 @@ import { isObject, type JsonObject, objectIn } from "../../../lib/json/json.ts";
 import type { Client, ListedServer } from "../../clients/client.ts";
 import { inClientTerms } from "../../clients/config-entry.ts";
 import { formatOf, same, withoutMark } from "../../clients/documents/config-drafts.ts";
-import { forwarding, LAUNCH_KEYS, type Launch, launchOf, omit, withLaunch } from "../../clients/entries.ts";
+import { forwarding, LAUNCH_KEYS, type Launch, launchOf, omit, pick, withLaunch } from "../../clients/entries.ts";
 import { listsOf, pathOf } from "../../clients/index.ts";
 import { isTracked } from "../../clients/paths.ts";
 import { earlierVersions } from "../plan/backups.ts";
@@ -78,7 +78,8 @@ export function endMove(plan: SetupPlan, move: Move, options: JsonObject = {}): 
   plan.forget(move);
   if (!move.created || plan.moves().some(({ to }) => sameSlot(to, move.to))) return;
   for (const slot of switchesFor(plan, move)) plan.removeEntry(slot);
-  plan.removeEntry(move.to, options);
+  // Another client may wrap a server of this name, which must not lose its sandbox.
+  plan.removeEntry(move.to, { ...pick(plan.entry(move.to) ?? {}, ["sandbox"]), ...options });
 }
 
 /** Rebuilds the moves of release 0.1.0 from their claims and any readable backup, when their own record is lost. */

@@ -38,6 +38,12 @@ function mayEdit(plan: SetupPlan, client: Client, file: string, task: string): b
   return !tracked;
 }
 
+/** `inSpine` is the name by which the config knows the server. */
+function noteLostSandbox(plan: SetupPlan, { title }: Client, name: string, inSpine: string): void {
+  if (plan.slots().some((slot) => slot.name === inSpine && plan.entry(slot)?.sandbox))
+    plan.say(title, "note", `"${name}" loses its sandbox: ${title} will start it with all of your rights.`, name);
+}
+
 async function restoreHidden(plan: SetupPlan, client: Client): Promise<void> {
   const moves = [...plan.moves().filter((move) => move.client === client.id), ...(await lostMoves(plan, client))];
   for (const move of moves) {
@@ -56,6 +62,7 @@ async function restoreHidden(plan: SetupPlan, client: Client): Promise<void> {
     restoreToClient(plan, move, server.raw);
     await unwrap(plan, client, server, true);
     plan.say(client.title, "restore", `"${name}" in ${list.file}`, name);
+    noteLostSandbox(plan, client, name, move.to.name);
     const isWhole = Object.keys(server.edits).length === 0;
     endMove(plan, isWhole ? move : Object.assign(move, { created: false }));
     if (!isWhole)
@@ -102,6 +109,7 @@ async function planClient(plan: SetupPlan, client: Client, commands: string[]): 
     else if (wrapsServer(entry)) {
       plan.say(client.title, "unwrap", `"${name}" in ${list.file}`, name);
       await unwrap(plan, client, server);
+      noteLostSandbox(plan, client, name, entry.name);
       plan.unwrapped.push(entry.name);
     } else own.push(server);
   }

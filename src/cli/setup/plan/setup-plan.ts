@@ -173,11 +173,12 @@ export class SetupPlan {
     return entry === undefined || isObject(entry) ? entry : {};
   }
 
-  /** Whether a slot has this server, wherever its keys are kept. */
+  /** Whether a slot has this server, wherever its keys are kept, and also if it has been given a sandbox since. */
   holds(slot: Slot, entry: JsonObject): boolean {
     const present = this.entry(slot);
     const meaning = (one: JsonObject): JsonObject => withoutForwards(this.keyring.reveal(one));
-    return present !== undefined && same(meaning(present), meaning(entry));
+    const confined = present?.sandbox ? { sandbox: present.sandbox, ...entry } : entry;
+    return present !== undefined && same(meaning(present), meaning(confined));
   }
 
   /** Every entry enters config.json here, and leaves its keys to the vault. */

@@ -88,7 +88,8 @@ export function isFree(plan: SetupPlan, slot: Slot, entry: JsonObject): boolean 
 /** Writes a server into a free slot, and says whether it is new there. */
 export function addServer(plan: SetupPlan, slot: Slot, entry: JsonObject): boolean {
   const [present = {}, created] = [plan.entry(slot), !plan.holds(slot, entry)];
-  plan.addEntry(slot, created ? { ...entry, ...present } : withForwards(present, forwardsOf(entry)));
+  const confined = entry.sandbox && !present.sandbox ? { sandbox: entry.sandbox } : {};
+  plan.addEntry(slot, created ? { ...entry, ...present, ...confined } : withForwards(present, forwardsOf(entry)));
   if (created) addFirstRule(plan, slot);
   return created;
 }

@@ -14,9 +14,21 @@ function linkedGitFolder(folder: string): string | undefined {
   return target ? resolve(folder, target) : undefined;
 }
 
+/** An empty `.git` is none to git either. A sandbox puts one where its server must not make a real one. */
+function hasRepository(folder: string): boolean {
+  const marker = join(folder, ".git");
+  if (!existsSync(marker)) return false;
+  try {
+    return existsSync(join(marker, "HEAD")) || readdirSync(marker).length > 0;
+  } catch {
+    // It is a worktree's file, or closed to this user.
+    return true;
+  }
+}
+
 /** The folder in which git keeps the repository that has this `Project.id`. A bare one is its own. */
 export function gitFolderOf(id: string): string | undefined {
-  if (existsSync(join(id, ".git"))) return linkedGitFolder(id) ?? join(id, ".git");
+  if (hasRepository(id)) return linkedGitFolder(id) ?? join(id, ".git");
   return existsSync(join(id, "HEAD")) && existsSync(join(id, "objects")) ? id : undefined;
 }
 
@@ -35,13 +47,6 @@ export function lostMainWorktree(folder: string): { path: string; name: string }
   const gitFolder = linkedGitFolder(folder);
   if (!gitFolder || existsSync(gitFolder) || basename(dirname(gitFolder)) !== "worktrees") return undefined;
   return { path: ownerOf(realPath(dirname(dirname(gitFolder)))), name: basename(gitFolder) };
-}
-
-/** An empty `.git` is none to git either. A sandbox puts one where its server must not make a real one. */
-function hasRepository(folder: string): boolean {
-  const marker = join(folder, ".git");
-  if (!existsSync(marker)) return false;
-  return existsSync(join(marker, "HEAD")) || !statSync(marker).isDirectory() || readdirSync(marker).length > 0;
 }
 
 /** The repository around a folder. It reads git's files itself, because starting git would slow every start. */

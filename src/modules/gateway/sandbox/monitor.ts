@@ -26,6 +26,12 @@ export function hostRequestIn(subject: string): (SandboxSlot & { destination: st
   return subject.startsWith(SUBJECT) ? JSON.parse(subject.slice(SUBJECT.length)) : undefined;
 }
 
+/** A member of a team can neither see nor answer the request. */
+const adviceToMember = (type: string): string =>
+  type === "approval_required"
+    ? "Only the hub's owner can allow that, and the request waits for them. Call again once they have answered."
+    : "The hub's owner has not allowed that.";
+
 interface MonitorPorts {
   services: Services;
   consent: Pick<ApprovalsFeature, "require">;
@@ -108,8 +114,9 @@ export class SandboxMonitor {
       this.#notAllowed.delete(destination);
       return true;
     } catch (error) {
-      const { message, hint, details } = toSpineError(error);
-      this.#report({ ...refusal, approval: details?.approval as string | undefined }, `${message} ${hint}`, context);
+      const { type, message, hint = "", details } = toSpineError(error);
+      const advice = context && context.caller.user !== OWNER ? adviceToMember(type) : `${message} ${hint}`;
+      this.#report({ ...refusal, approval: details?.approval as string | undefined }, advice, context);
       return false;
     }
   }

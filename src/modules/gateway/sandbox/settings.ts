@@ -1,6 +1,7 @@
 import type { Project } from "../../../core/caller.ts";
+import { propertyTexts } from "../../../core/config/jsonc.ts";
 import { jsonc } from "../../../core/config/jsonc-format.ts";
-import { describeProblem } from "../../../core/config/load.ts";
+import { type ConfigProblem, describeProblem } from "../../../core/config/load.ts";
 import { projectKeys } from "../../../core/config/projects.ts";
 import { type SandboxRules, sandboxRules, sandboxSetting } from "../../../core/config/sandbox.ts";
 import type { ServerEntry } from "../../../core/config/schema.ts";
@@ -41,28 +42,38 @@ function keysFor(host: Host, { wrapped, target }: ServerSpec, project: Project |
   return [...above, ...projectKeys(host, projects, wrapped.project ? { id: wrapped.project } : undefined)];
 }
 
-/** A wrapped server needs no config, so it would run unconfined when a hub starts on one that it cannot read. */
-function unreadableSetting({ config }: Host, name: string): SpineError | undefined {
-  const { problems, config: inUse } = config.current();
-  const problem = problems.find(({ effect }) => effect === "file");
-  if (!problem || Object.keys({ ...inUse.mcpServers, ...inUse.projects }).length > 0) return undefined;
-  const text = config.text();
-  if (!text.includes(name) || !text.includes("sandbox")) return undefined;
-  const message = `Server "${name}" may need a sandbox. ${describeProblem(problem, config.location)}`;
-  return new SpineError("not_configured", message, { hint: "Mend that line of config.json." });
+/** A key that is, or was meant to be, `sandbox`, and does not turn it off. */
+const TURNED_ON = /sandbo?x\w*\W?\s*[:=](?!\s*false)/i;
+
+/** Whether the part of the config that this problem keeps out of use may give a server of these names a sandbox. */
+function mayHideSandbox({ config }: Host, { effect, message }: ConfigProblem, names: string[]): boolean {
+  if (effect === "file" && message.includes('"sandbox"')) return true;
+  const { mcpServers, projects } = config.current().config;
+  const hasNoEntries = Object.keys({ ...mcpServers, ...projects }).length === 0;
+  try {
+    const text = config.text();
+    // With no earlier version in use, a mistake may have cut off settings that were in force until now.
+    if (hasNoEntries) return TURNED_ON.test(text) && names.some((name) => text.includes(name));
+    return propertyTexts(text, names).some((entry) => TURNED_ON.test(entry));
+  } catch {
+    // The file cannot be read at all.
+    return hasNoEntries;
+  }
 }
 
-/** Adds the sandbox that the config gives a local server. */
+/** Adds the sandbox that the config gives a local server. A mistake in that setting keeps the server from starting. */
 export function withSandbox(host: Host, spec: ServerSpec, project: Project | undefined): ServerSpec {
   if (!spec.target.command) return spec;
-  const keys = keysFor(host, spec, project);
-  const [slot] = [ownNameOf(spec), ...(spec.wrapped?.formerly ?? [])].flatMap(
-    (name) => decidingSlot(host, name, keys, spec.wrapped !== undefined) ?? [],
-  );
+  const [keys, names] = [keysFor(host, spec, project), [ownNameOf(spec), ...(spec.wrapped?.formerly ?? [])]];
+  const [slot] = names.flatMap((name) => decidingSlot(host, name, keys, spec.wrapped !== undefined) ?? []);
   const rules = slot && rulesAt(host, slot);
   if (slot && rules) return { ...spec, sandbox: { slot, folders: { read: rules.read, write: rules.write } } };
-  const problem = spec.wrapped && !slot && unreadableSetting(host, spec.wrapped.name);
-  return problem ? { ...spec, problem } : spec;
+  const concerns = ({ effect, server = "", project: key }: ConfigProblem): boolean =>
+    effect === "file" || (names.includes(server) && (key === undefined || keys.includes(key)));
+  const mistake = host.config.current().problems.find((one) => concerns(one) && mayHideSandbox(host, one, names));
+  if (!mistake || spec.problem) return spec;
+  const message = `Server "${names[0]}" may need a sandbox. ${describeProblem(mistake, host.config.location)}`;
+  return { ...spec, problem: new SpineError("not_configured", message, { hint: "Mend that line of config.json." }) };
 }
 
 /** The config's text with these rules in an entry, or with its sandbox turned off. */

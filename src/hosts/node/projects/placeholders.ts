@@ -1,4 +1,4 @@
-// On Linux a path is made read-only by mounting over it, so it must exist. The library's own placeholders are empty
+// A Linux sandbox makes a path read-only by mounting over it, so it must exist. Its library's own placeholders are empty
 // files, which clients report as broken settings, and it removes them while other sandboxes still rely on them.
 import {
   existsSync,
@@ -6,16 +6,16 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmdirSync,
   rmSync,
   watch,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { readText, writeAtomically } from "../../hosts/node/files/files.ts";
-import { isAlive } from "../../hosts/node/process/process-table.ts";
-import { gitFolderOf, realPath, repositoryAt } from "../../hosts/node/projects/project.ts";
-import { tryParseJson } from "../../lib/json/json.ts";
+import { writeAtomically } from "../files/files.ts";
+import { isAlive } from "../process/process-table.ts";
+import { gitFolderOf, realPath, repositoryAt } from "./project.ts";
 
 /** Git does not show an empty folder, and no client minds one. A file must be valid for those that read it. */
 function contentOf(path: string): string | undefined {
@@ -56,9 +56,19 @@ interface Note {
 function notesIn(runs: string): (Note & { folder: string; alive: boolean })[] {
   return readdirSync(runs).flatMap((pid) => {
     const folder = join(runs, pid);
-    const note = tryParseJson(readText(join(folder, "note.json")) ?? "") as Note | undefined;
-    return note ? { ...note, folder, alive: Number(pid) !== process.pid && isAlive(Number(pid)) } : [];
+    try {
+      const note: Note = JSON.parse(readFileSync(join(folder, "note.json"), "utf8"));
+      return { ...note, folder, alive: Number(pid) !== process.pid && isAlive(Number(pid)) };
+    } catch {
+      // Its launcher has not written it yet, or has just removed it.
+      return [];
+    }
   });
+}
+
+function writeNote(run: string, note: Note): void {
+  writeFileSync(join(run, "note.next"), JSON.stringify(note));
+  renameSync(join(run, "note.next"), join(run, "note.json"));
 }
 
 function removeIfUnchanged(path: string): void {
@@ -90,12 +100,24 @@ export function cleanUp(runs: string): void {
   }
 }
 
+/** A launcher gives up its paths before it looks who needs them, or two that end together would each leave them to the other. */
+export function release(run: string): void {
+  try {
+    const own = notesIn(dirname(run)).find(({ folder }) => folder === run);
+    if (own) writeNote(run, { guarded: [], placeholders: own.placeholders, sockets: own.sockets });
+  } finally {
+    cleanUp(dirname(run));
+  }
+}
+
 /** Makes what is missing of these paths, and notes what `cleanUp` is to remove. */
 export function makePlaceholders(run: string, sockets: string, paths: string[]): void {
   const guarded = [...new Set(paths.flatMap((path) => [dirname(path), path]))];
+  // The notes are read last, since another launcher notes a path before it makes it.
+  const missing = guarded.filter((path) => !existsSync(path));
   const ofOthers = notesIn(dirname(run)).flatMap(({ placeholders }) => placeholders);
-  const placeholders = guarded.filter((path) => !existsSync(path) || ofOthers.includes(path));
-  writeFileSync(join(run, "note.json"), JSON.stringify({ guarded, placeholders, sockets } satisfies Note));
+  const placeholders = guarded.filter((path) => missing.includes(path) || ofOthers.includes(path));
+  writeNote(run, { guarded, placeholders, sockets });
   for (const path of placeholders) {
     const content = contentOf(path);
     try {
