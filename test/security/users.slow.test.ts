@@ -287,7 +287,7 @@ test("a restore gives back no access that was taken away, and takes none", { tim
   await data(owner, "user_regroup", { name: "ana", join: ["office", "gone"] });
   expect((await run(scratch, "export all.spine")).code).toBe(0);
 
-  await data(owner, "group_set", { name: "default", servers: ["wiki"], tools: [] });
+  expect(await data(owner, "group_set", { name: "default", servers: ["wiki"] })).toMatchObject({ tools: [] });
   await data(owner, "group_remove", { name: "gone" });
   await data(owner, "user_regroup", { name: "ana", leave: ["office"] });
   await data(owner, "user_add", { name: "dev", groups: ["office"] });

@@ -27,14 +27,18 @@ export function groupSet(parts: UserParts): Tool {
     input: z.object({
       name: groupName,
       servers: globList.optional().describe("Names or globs of whole servers. Default: as before"),
-      tools: globList.optional().describe("Globs of further tools, such as `files__read_*`. Default: as before"),
+      tools: globList
+        .optional()
+        .describe("Globs of further tools, such as `files__read_*`. Default: as before, but `servers` ends a `*`"),
     }),
     output: groupView,
     examples: [{ name: "support", servers: ["tracker"], tools: ["github_pull_get"] }],
     handler({ name, servers, tools }, { caller }) {
       requireOwner(caller);
       const before = parts.groups.find(name);
-      const group = { name, servers: servers ?? before?.servers ?? [], tools: tools ?? before?.tools ?? [] };
+      // Whoever names a group's servers means it to have no others.
+      const kept = (before?.tools ?? []).filter((glob) => !servers || glob !== "*");
+      const group = { name, servers: servers ?? before?.servers ?? [], tools: tools ?? kept };
       parts.groups.put(group, caller);
       const view = viewOf(parts, group, caller);
       if (servers && group.tools.includes("*"))
