@@ -1,5 +1,5 @@
 // A server that has a sandbox keeps it, and its project is left as it was.
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { spine } from "../support/cli.ts";
@@ -84,6 +84,13 @@ test("add --sandbox holds over an earlier false", async () => {
   const scratch = new Scratch({ mcpServers: { probe: { sandbox: false } } });
   await spine(scratch, ["add", "probe", "--sandbox", "--", probe.command, ...probe.args]);
   expect(configOf(scratch).mcpServers.probe.sandbox).toBe(true);
+});
+
+test("a home with thousands of entries is named as the reason why a server does not start", async () => {
+  const scratch = new Scratch();
+  for (let index = 0; index < 3100; index++) mkdirSync(join(scratch.userHome, `folder-${index}`));
+  const { stderr } = await spine(scratch, ["add", "probe", "--sandbox", "--", probe.command, ...probe.args]);
+  expect(stderr).toContain("each entry in your home folder");
 });
 
 test("a member's blocked host is for the owner alone to allow", async () => {

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { getDefaultWritePaths, SandboxManager } from "@anthropic-ai/sandbox-runtime";
+import { messageOf, SpineError } from "../../core/errors.ts";
 import type { SandboxRefusal } from "../../core/host/sandbox.ts";
 import { isWithin, realPath } from "../../hosts/node/projects/project.ts";
 import { CLIENT_SETTINGS } from "./places.ts";
@@ -17,6 +18,15 @@ function refusalIn(line: string): SandboxRefusal | undefined {
   return { kind: operation.startsWith("file-read") ? "read" : "write", target };
 }
 
+const tooManyMounts = (): SpineError =>
+  new SpineError(
+    "not_configured",
+    "Its sandbox needs a mount for each entry in your home folder, and there are too many.",
+    {
+      hint: "Move some of the files and folders at the top of your home into a subfolder.",
+    },
+  );
+
 /** The words of a command as the library quotes it. */
 function wordsOf(command: string): string[] {
   const words = command.match(/(?:'[^']*'|"'"|[^\s'"])+/g) ?? [];
@@ -29,7 +39,7 @@ function wordsOf(command: string): string[] {
  */
 function withOwnMounts(words: string[], { links, readable, writable }: FileRules): string[] {
   const end = words.indexOf("--dev");
-  if (words[0] !== "bwrap" || end < 0) throw new Error("Its sandbox would need too many mounts for one command.");
+  if (words[0] !== "bwrap" || end < 0) throw tooManyMounts();
   const mounts = words.slice(0, end).flatMap((word, index) => {
     const isRestored = words[index - 2] === "--ro-bind" && readable.includes(word);
     const inside = isRestored ? writable.filter((path) => path !== word && isWithin(path, word)) : [];
@@ -86,6 +96,8 @@ export async function confine(script: string, rules: FileRules, listener: Listen
     const refusal = refusalIn(violations.at(-1)?.line ?? "");
     if (refusal) listener.refused(refusal);
   });
-  const command = await SandboxManager.wrapWithSandbox(script);
+  const command = await SandboxManager.wrapWithSandbox(script).catch((error: unknown) => {
+    throw messageOf(error).includes("bwrap accepts at most") ? tooManyMounts() : error;
+  });
   return process.platform === "linux" ? withOwnMounts(wordsOf(command), rules) : ["/bin/sh", "-c", command];
 }
