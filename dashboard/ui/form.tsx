@@ -1,5 +1,6 @@
 import { type ComponentChildren, createContext, Fragment, type VNode } from "preact";
 import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ApiError } from "../api/request.ts";
 import { useAction } from "../api/use-action.ts";
 import { useDraft, useLeaveWarning } from "../state/drafts.ts";
 import { BLANK, placeFailure } from "./failure-text.ts";
@@ -34,6 +35,11 @@ interface Draft {
   version: string | undefined;
 }
 
+const STALE = new ApiError({
+  type: "conflict",
+  message: "Nothing was saved, since this has been changed elsewhere. Choose above which to keep.",
+});
+
 const FormState = createContext({ drafted: {} as Values, problems: new Map<string, string>() });
 
 interface FormProps {
@@ -43,7 +49,10 @@ interface FormProps {
   disabled?: boolean;
   /** The name under which the typing is kept until it is saved, also while another page is shown. */
   draft?: string;
-  /** The version of the thing that is edited. The fields follow it, unless there is typing to lose. */
+  /**
+   * The version of the thing that is edited, or all of it as JSON. The fields follow it, unless there is typing to lose.
+   * The form is then not sent until the user has chosen between the two.
+   */
   version?: string;
   /**
    * A field that was left empty has no value. `version` is the one that the typing began at. Text that it resolves
@@ -67,6 +76,7 @@ export function Form(props: FormProps): VNode {
   const [discards, setDiscards] = useState(0);
   const [quiet, setQuiet] = useState(false);
   const began = draft ? draft.version : version;
+  const stale = began !== version;
   const placed = failure && !quiet ? placeFailure(failure, sent.texts) : undefined;
   const problems = placed?.byField ?? sent.mistakes;
   // A failure may have brought up a further field, to which it then belongs.
@@ -89,6 +99,10 @@ export function Form(props: FormProps): VNode {
     setSent({ texts: {}, mistakes: new Map() });
     setQuiet(true);
   }
+  function keepMine(): void {
+    setDraft(draft && { ...draft, version });
+    setQuiet(true);
+  }
   async function onSubmit(event: SubmitEvent): Promise<void> {
     event.preventDefault();
     // A dialog that was opened from this form has a form of its own.
@@ -99,19 +113,19 @@ export function Form(props: FormProps): VNode {
     onAttempt?.();
     setSent({ texts: textsOf(controls), mistakes });
     setQuiet(mistakes.size > 0);
-    if (mistakes.size > 0 || !(await run(() => action(values, began)))) return;
+    if (mistakes.size > 0 || !(await run(() => (stale ? Promise.reject(STALE) : action(values, began))))) return;
     setDraft(undefined);
     onDone?.();
   }
   return (
     <form ref={form} class="stack" autocomplete="off" noValidate onSubmit={onSubmit} onInput={remember}>
-      {draft && began !== version && !busy && (
+      {stale && !busy && (
         <div class="callout warn row" role="status">
           <span class="grow">This has been changed elsewhere since you began.</span>
           <button type="button" onClick={discard}>
             Load it, and drop my edits
           </button>
-          <button type="button" onClick={() => setDraft({ ...draft, version })}>
+          <button type="button" onClick={keepMine}>
             Keep mine
           </button>
         </div>

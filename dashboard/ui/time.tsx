@@ -14,12 +14,7 @@ export const fullTime = (at: string): string => full.format(new Date(at));
 
 const DAY = /^\d{4}-\d\d-\d\d$/;
 
-/** The calendar day in the browser's zone, as a date field writes it. */
-export function localDay(time = new Date()): string {
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-}
-
-/** The first and the last instant of such a day. */
+/** The first and the last instant of a date field's day, in the browser's zone. */
 export const dayStart = (local: string): string => new Date(`${local}T00:00`).toISOString();
 export const dayEnd = (local: string): string => new Date(`${local}T23:59:59.999`).toISOString();
 

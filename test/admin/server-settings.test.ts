@@ -98,7 +98,7 @@ test("a secret that has changed meanwhile is not replaced", async () => {
 
 test("a client is changed only as it was shown, and only from the hub's own machine", async () => {
   const { scratch, cursor } = machine();
-  const { data, mint } = serveInProcess(scratch);
+  const { data, mint, hub } = serveInProcess(scratch);
   put(cursor, { mcpServers: {} });
   const { version } = await callFromCli(scratch, "client_connect", { client: "cursor", dry_run: true });
   const before = textOf(put(cursor, { mcpServers: { late: notesServer(scratch) } }));
@@ -107,6 +107,8 @@ test("a client is changed only as it was shown, and only from the hub's own mach
 
   const { token } = mint({ access: "admin" });
   expect(await data(token, "client_list")).toEqual({ local: false, clients: [] });
-  expect((await data(token, "client_connect", { client: "cursor" })).error.type).toBe("denied");
+  const signedIn = hub.tokens.signIn((await data(token, "token_sign_in_code")).code).token;
+  for (const remote of [token, signedIn, hub.tokens.signInMember("ana").token])
+    expect((await data(remote, "client_connect", { client: "cursor" })).error.type).toBe("denied");
   expect(textOf(cursor)).toBe(before);
 });

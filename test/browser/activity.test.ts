@@ -193,8 +193,9 @@ test("an edit outlives its panel, and does not overwrite another process's unask
   await sees(page, "moved to June");
   await press(page, "Edit");
   expect(await page.getByLabel("Content").inputValue()).toBe("The hearing is on 10 May");
+  await sees(page, "changed elsewhere since you began");
   await press(page, "Save");
-  await sees(page, "has changed meanwhile");
+  await sees(page, "Nothing was saved");
   expect(await current()).toBe("The hearing has moved to June");
   await press(page, "Keep mine");
   await press(page, "Save");

@@ -182,6 +182,48 @@ test("a new case's mistakes are said by their fields, and its draft outlasts Bac
   expect(await mistakeBy(/^Case number/)).toContain("Another case has that number.");
 });
 
+test("what the hub keeps no versions of is not overwritten unasked either", { timeout: 120_000 }, async () => {
+  const scratch = new Scratch();
+  const ask = (tool: string, args = {}) => callFromCli(scratch, tool, { case_id: "A-1", ...args });
+  await ask("case_create", { title: "First", case_type: "general" });
+  const { page } = await dashboard(scratch);
+  async function isHeldBack() {
+    await sees(page, "changed elsewhere since you began");
+    await press(page, "Save");
+    await sees(page, "Nothing was saved");
+  }
+
+  await visit(page, "users");
+  await press(page, /^default/);
+  await page.getByRole("textbox", { name: "Servers" }).fill("notes");
+  await callFromCli(scratch, "group_set", { name: "default", tools: [] });
+  await isHeldBack();
+  expect((await callFromCli(scratch, "group_list")).groups).toMatchObject([{ servers: [], tools: [] }]);
+  await press(page, "Close");
+
+  await visit(page, "cases/A-1");
+  await press(page, "Edit the case");
+  await page.getByLabel("Description").fill("Mine");
+  await page.goBack();
+  await ask("case_update", { description: "Theirs" });
+  await press(page, "Edit the case");
+  await isHeldBack();
+  expect((await ask("case_get")).description).toBe("Theirs");
+  await press(page, "Keep mine");
+  await press(page, "Save");
+  await sees(page, "The case is saved.");
+  expect((await ask("case_get")).description).toBe("Mine");
+
+  await press(page, "Parties");
+  await page.getByLabel("Name").fill("Harrow Lane");
+  await ask("case_update", { parties: [{ name: "Oak Clinic" }] });
+  await sees(page, "Oak Clinic");
+  await press(page, "Save");
+  await sees(page, "since you began, to: Oak Clinic.");
+  await press(page, "Cancel");
+  expect((await ask("case_get")).parties).toMatchObject([{ name: "Oak Clinic" }]);
+});
+
 test("on a phone a row keeps its columns, buttons can be hit, and a long panel can be closed", async () => {
   const scratch = new Scratch(`${"// a comment\n".repeat(200)}{}`);
   await callFromCli(scratch, "secret_set", { name: "key", value: "sample-81c7d2e94f", target: "billing" });

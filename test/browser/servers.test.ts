@@ -78,7 +78,7 @@ test("a tool's switch and rule hold for a client, and an edit of a changed entry
   scratch.configure({ mcpServers: { notes: { ...notes, env: { THEIRS: "1" } } } });
   await sees(page, "changed elsewhere");
   await press(page, "Save and test");
-  await sees(page, "has been changed since it was read");
+  await sees(page, "Nothing was saved");
   expect(await page.getByLabel("Variables").inputValue()).toBe("MINE=1");
   expect(configOf(scratch)).toContain("THEIRS");
   await press(page, "Load it, and drop my edits");

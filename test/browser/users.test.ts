@@ -91,3 +91,22 @@ test("the audit is searched, and a broken chain links to its entry, on a phone t
   expect(await page.getByRole("row", { name: /laptop/ }).innerText()).toMatch(/ana · call[\s\S]*never/);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
 });
+
+test("the audit speaks in sentences, and what an assistant logs does not pass for what Spine saw", async () => {
+  const scratch = new Scratch();
+  scratch.configure({ mcpServers: { tracker: plainServer(scratch, "tracker", { tools: [toolNamed("find")] }) } });
+  await callFromCli(scratch, "server_test", { name: "tracker" });
+  await callFromCli(scratch, "server_tool_set", { name: "tracker", tool: "find", on: false });
+  await callFromCli(scratch, "server_remove", { name: "tracker" });
+  await callFromCli(scratch, "case_create", { title: "Deposit", case_type: "general" });
+  await callFromCli(scratch, "chronicle_log", { event_type: "user.erased", entity_id: "ana" });
+  const { page } = await dashboard(scratch);
+  await visit(page, "audit");
+  expect(await page.locator("td.main .link").allTextContents()).toEqual([
+    "owner signed in",
+    "owner logged the note “user.erased” about ana",
+    "owner opened the case",
+    "owner removed the server tracker",
+    "owner set the tool find of tracker to off",
+  ]);
+});

@@ -13,7 +13,8 @@ import { Loaded } from "../../ui/status.tsx";
 import { Table } from "../../ui/table.tsx";
 import { dayEnd, dayStart, Time } from "../../ui/time.tsx";
 import { userChoices, useUsers } from "../users/user-names.ts";
-import { type AuditEntry, addressOf, EntryDetails, gistOf, sentenceOf } from "./audit-entry.tsx";
+import { addressOf, EntryDetails, gistOf } from "./audit-entry.tsx";
+import { type AuditEntry, sentenceOf } from "./audit-sentence.ts";
 
 const TOPICS = {
   "": "All topics",

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { may } from "../../api/account.ts";
 import { go, href } from "../../state/route.ts";
+import { askFirst } from "../../ui/confirm.tsx";
 import { ActionButton, Confirm } from "../../ui/controls.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
 import { Choice, Field, Form, type Values } from "../../ui/form.tsx";
@@ -31,7 +32,13 @@ async function update(case_id: string, change: object): Promise<string> {
 function EditCase({ onDone }: { onDone(): void }): VNode {
   const { id, title, case_type, status, description, date_order } = useCase();
   return (
-    <Form submit="Save" action={(values) => update(id, { description: "", ...values })} onDone={onDone}>
+    <Form
+      submit="Save"
+      draft={`case ${id}`}
+      version={JSON.stringify([title, case_type, status, description, date_order])}
+      action={(values) => update(id, { description: "", ...values })}
+      onDone={onDone}
+    >
       <Field label="Title" name="title" initial={title} required />
       <div class="fields">
         <Field label="Type" name="case_type" initial={case_type} options={CASE_TYPES} />
@@ -49,13 +56,21 @@ function EditCase({ onDone }: { onDone(): void }): VNode {
   );
 }
 
+const listOf = (parties: Party[]): string =>
+  parties.map(({ name, role }) => (role ? `${name} (${role})` : name)).join(", ");
+
 function EditParties({ onDone }: { onDone(): void }): VNode {
   const { id, parties } = useCase();
   const blank = (): Party & { row: string } => ({ name: "", row: String(Math.random()) });
   const [rows, setRows] = useState(() =>
     parties.length > 0 ? parties.map((party) => ({ ...blank(), ...party })) : [blank()],
   );
-  function save(values: Values): Promise<string> {
+  const [began] = useState(listOf(parties));
+  async function save(values: Values): Promise<string> {
+    if (listOf(parties) !== began) {
+      const text = `They have been changed elsewhere since you began, to: ${listOf(parties) || "nobody"}.`;
+      await askFirst({ title: "Replace the parties?", label: "Replace", text });
+    }
     const typed = rows.flatMap((party) => {
       const [name, role] = ["name", "role"].map((field) => values[field + party.row]?.trim() || undefined);
       // Under another name it is no longer the identity that it was linked to.
@@ -127,7 +142,7 @@ export function About(): VNode {
           ["Status", <Status key="status" of={status} />],
           ["Case number", caseNumber(id)],
           ["Type", case_type],
-          ["Parties", parties.map(({ name, role }) => (role ? `${name} (${role})` : name)).join(", ")],
+          ["Parties", listOf(parties)],
           ["Date order", DATE_ORDERS[date_order]],
           ["Evidence", counted(counts.evidence, "file") + unread],
           ["Linked payments", counts.payments || undefined],

@@ -74,8 +74,9 @@ export function EventForm({ of, onDone }: { of?: CaseEvent; onDone(): void }): V
     const date = time && exact === "10" ? `${day}T${time}` : day.slice(0, Number(exact));
     return change(case_id, { id: of?.id, ...rest, date: isSame || !day ? undefined : date });
   }
+  const version = of && JSON.stringify([of.date, of.event]);
   return (
-    <Form draft={`event ${case_id} ${of?.id}`} submit="Save" action={save} onDone={onDone}>
+    <Form draft={`event ${case_id} ${of?.id}`} version={version} submit="Save" action={save} onDone={onDone}>
       <div class="fields">
         <Field label="Date" name="day" type="date" initial={before.day} required={!of || Boolean(known)} />
         <Field label="Time, if known" name="time" type="time" initial={before.time} />

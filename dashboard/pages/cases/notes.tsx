@@ -16,7 +16,7 @@ function NoteForm({ id, text, onDone }: { id?: string; text?: string; onDone(): 
     return "The note is saved.";
   }
   return (
-    <Form draft={`note ${case_id} ${id}`} submit="Save" action={save} onDone={onDone}>
+    <Form draft={`note ${case_id} ${id}`} version={text} submit="Save" action={save} onDone={onDone}>
       <Field label="Note" name="note" initial={text} rows={6} required hint="An export can leave your notes out." />
     </Form>
   );

@@ -24,8 +24,9 @@ function GroupForm({ group, taken = [], close }: GroupFormProps): VNode {
     if (taken.includes(String(name).trim().toLowerCase())) throw fieldError("name", "There is already such a group.");
     await call("group_set", { name, servers: listIn(servers), tools: listIn(tools) });
   }
+  const version = group && JSON.stringify([group.servers, group.tools]);
   return (
-    <Form submit="Save" draft={`group:${group?.name ?? ""}`} action={save} onDone={close}>
+    <Form submit="Save" draft={`group:${group?.name ?? ""}`} version={version} action={save} onDone={close}>
       {!group && (
         <Field label="Name" name="name" required hint="With single sign-on, the name that the provider has." />
       )}

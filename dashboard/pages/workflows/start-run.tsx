@@ -20,6 +20,8 @@ function fieldOf([name, input]: [string, Input]): FieldProps {
       .filter(Boolean)
       .join(" "),
     initial,
+    // A field that is cleared takes its default all the same.
+    placeholder: initial && `Default: ${initial}`,
     required,
     options: choices && (initial ? choices : ["", ...choices]),
     labels: type === "boolean" ? YES_OR_NO : undefined,

@@ -14,6 +14,7 @@ export const auditEntry = z.object({
   client: z.string().optional(),
   token: z.string().optional().describe("The name of the token that the actor used"),
   action: z.string(),
+  logged: z.literal(true).optional().describe("A caller wrote it with chronicle_log, so it is only their word"),
   target: z.string().optional().describe("What it was done to"),
   server: z.string().optional(),
   tool: z.string().optional(),
@@ -55,8 +56,8 @@ function entryOf({ db }: Host, row: Row, viewer: string): AuditEntry {
   };
   if (source === "caller")
     return own
-      ? { ...base, action: type, target: text(entity), details: data }
-      : { ...base, action: "note", details: {} };
+      ? { ...base, action: type, logged: true, target: text(entity), details: data }
+      : { ...base, action: "note", logged: true, details: {} };
   const { actor, ...details } = data;
   const { client = data.client, token } = objectIn(actor);
   const through = {
