@@ -108,7 +108,7 @@ test("a client is changed only as it was shown, and only from the hub's own mach
   const { token } = mint({ access: "admin" });
   expect(await data(token, "client_list")).toEqual({ local: false, clients: [] });
   const signedIn = hub.tokens.signIn((await data(token, "token_sign_in_code")).code).token;
-  for (const remote of [token, signedIn, hub.tokens.signInMember("ana").token])
+  for (const remote of [token, signedIn, mint({ kind: "browser", user: "ana" }).token])
     expect((await data(remote, "client_connect", { client: "cursor" })).error.type).toBe("denied");
   expect(textOf(cursor)).toBe(before);
 });

@@ -50,7 +50,7 @@ function ToolList({ tools, project }: { tools: Loading<Tool[]>; project: string 
       about={`${tools.data ? `${counted(all.length, "tool")}. ` : ""}Pick one to try it.`}
       actions={
         <>
-          {may("tool_search") && <Search label="Search by name or purpose" query={query} onSearch={setQuery} />}
+          {may("tool_search") && <Search label="Search tools" query={query} onSearch={setQuery} />}
           <Filter label="From" name="from" of={{ "": "From anywhere", ...groups }} />
         </>
       }
