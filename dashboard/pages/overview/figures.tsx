@@ -62,7 +62,7 @@ export function Figures({ of: { since, total, cache, recovery, kept_out: kept } 
       </Figure>
       <Figure name="Context saved" value={kept.result_chars > 0 ? `≈${modelTokens(kept.result_chars)}` : NONE}>
         {kept.results > 0 ? `model tokens, of ${counted(kept.results, "long result")}.` : "No result was shortened."}
-        {definitions > 0 && ` Each chat is spared ≈${modelTokens(definitions)} model tokens of tool definitions.`}
+        {definitions > 0 && ` Also ≈${modelTokens(definitions)} a chat in tool lists.`}
       </Figure>
     </dl>
   );
