@@ -1,4 +1,4 @@
-// The import rules of docs/architecture.md. Imports of types count too. Tests are exempt.
+// The import rules of docs/internals/architecture.md. Imports of types count too. Tests are exempt.
 const MODULES = [
   "security",
   "gateway",

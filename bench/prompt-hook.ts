@@ -54,7 +54,7 @@ function sync() {
 function fill(cwd: string, count: number) {
   const docs = ["clients", "sessions", "memory", "hub", "gateway", "secrets", "wrapping"];
   const words = docs.flatMap(
-    (name) => readFileSync(join(import.meta.dirname, `../docs/${name}.md`), "utf8").match(/[a-z]+/g) ?? [],
+    (name) => readFileSync(join(import.meta.dirname, `../docs/reference/${name}.md`), "utf8").match(/[a-z]+/g) ?? [],
   );
   let seed = 1;
   const random = (below: number) => {

@@ -26,7 +26,7 @@ function result(sample: string, size: number): unknown {
   return JSON.parse(JSON.stringify({ content: [{ type: "text", text }] }));
 }
 
-const prose = readFileSync(new URL("../docs/calls.md", import.meta.url), "utf8");
+const prose = readFileSync(new URL("../docs/reference/calls.md", import.meta.url), "utf8");
 const inputs = {
   "1 KB": result(prose, 1000),
   "1 MB": result(prose, MB),

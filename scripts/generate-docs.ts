@@ -16,12 +16,12 @@ function formatted(markdown: string): string {
 const settings = configJsonSchema() as JsonObject;
 const files = {
   "config.schema.json": `${JSON.stringify(settings, null, 2)}\n`,
-  "docs/tools.md": formatted(toolReference(await builtInTools())),
-  "docs/settings.md": formatted(
+  "docs/reference/tools.md": formatted(toolReference(await builtInTools())),
+  "docs/reference/settings.md": formatted(
     `${[
       "# Settings reference",
       GENERATED,
-      "Every key of `config.json`. A `?` marks an optional key, and `*` a name of your choice. Editors can check the file against [config.schema.json](../config.schema.json).",
+      "Every key of `config.json`. A `?` marks an optional key, and `*` a name of your choice. Editors can check the file against [config.schema.json](../../config.schema.json).",
       fieldTable("Setting", settings),
     ].join("\n\n")}\n`,
   ),

@@ -1,4 +1,4 @@
-// Times Spine beside its peers in one interleaved run, and writes the table in docs/performance.md.
+// Times Spine beside its peers in one interleaved run, and writes the table in docs/internals/performance.md.
 // `npm run bench -- start latency` runs only those measures, and writes nothing.
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
@@ -6,7 +6,7 @@ import { availableParallelism, networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { MEASURES } from "./measures/index.ts";
 
-const PAGE = join(import.meta.dirname, "../../docs/performance.md");
+const PAGE = join(import.meta.dirname, "../../docs/internals/performance.md");
 const { dependencies } = JSON.parse(readFileSync(join(import.meta.dirname, "package.json"), "utf8"));
 const only = process.argv.slice(2);
 

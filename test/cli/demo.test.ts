@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { spine } from "../support/cli.ts";
@@ -14,6 +14,9 @@ test("the demo does the main job, and leaves nothing behind", async () => {
   expect(stdout).toMatch(/2024-04-10 +Received 650.00 USD.*"03\/04\/2024".*the 4 originals/s);
   expect(stdout).toMatch(/Killed process \d+.*\n.*13 copies/);
   expect(stdout).toMatch(/spine hook SessionStart.*refund the 12 gift orders.*memory_recall.*Elasticsearch/s);
+  const quoted = [...readFileSync(join(ROOT, "README.md"), "utf8").matchAll(/```text\n(.*?)\n```/gs)];
+  expect(quoted).toHaveLength(2);
+  for (const [, block] of quoted) expect(stdout.replace(/^ +/gm, "")).toContain(block);
   expect(stdout).toMatch(/Killed Spine.*now completed/s);
   expect([...readdirSync(TMPDIR), ...readdirSync(scratch.userHome)]).toEqual([]);
   expect(existsSync(scratch.home)).toBe(false);

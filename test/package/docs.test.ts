@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/scratch.ts";
 
@@ -40,11 +40,12 @@ test.each(PAGES)("the links, files and scripts that %s names exist", (page) => {
   ]).toEqual([]);
 });
 
-test("the README links to every page of the manual", () => {
-  const readme = textOf("README.md");
-  expect(PAGES.filter((page) => dirname(page) === "docs" && !readme.includes(`(${page})`))).toEqual([]);
+test("the manual's first page links to every other", () => {
+  const index = textOf("docs/README.md");
+  const pages = PAGES.filter((page) => page.startsWith("docs")).map((page) => relative("docs", page));
+  expect(pages.filter((page) => !index.includes(`(${page})`))).toEqual(["README.md"]);
 });
 
 test.each(["nonesuch.md", "#nonesuch", "secrets.md#nonesuch"])("a link to %s would be caught", (link) =>
-  expect(resolves("docs/calls.md", link)).toBe(false),
+  expect(resolves("docs/reference/calls.md", link)).toBe(false),
 );

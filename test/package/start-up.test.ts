@@ -41,7 +41,7 @@ test("the hub starts without its large libraries, and no chunk needs Node's own 
   const loaded = loadedBy("in-process");
   const files = [...loaded].flatMap(({ moduleIds }) => moduleIds).map((id) => id.replaceAll("\\", "/"));
   const libraries = files.flatMap((file) => /.*node_modules\/((@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? []);
-  // What the first reply does not need is loaded with `await import`: see "Start-up" in docs/architecture.md.
+  // What the first reply does not need is loaded with `await import`: see "Start-up" in docs/internals/architecture.md.
   expect(libraries).toContain("zod");
   expect(
     libraries.filter((name) => /undici|hono|openai|octokit|notion|compromise|chrono|pdf|csv|^ws$/.test(name)),

@@ -197,7 +197,9 @@ export async function installService(flags: ServiceFlags): Promise<void> {
   print(`Installed ${supervisor.title}. It runs \`spine ${service.args.join(" ")}\` now and at each login.`);
   for (const note of supervisor.notes) print(note);
   for (const [name] of needed.filter(isSecret))
-    warn(`${name} holds a secret, so the service was not given it. docs/service.md says how to do that yourself.`);
+    warn(
+      `${name} holds a secret, so the service was not given it. docs/reference/service.md says how to do that yourself.`,
+    );
 }
 
 export async function uninstallService(): Promise<void> {

@@ -19,7 +19,7 @@ function withChangeFlags(command: Command): Command {
     .option("--json", "print the change as JSON");
 }
 
-/** Why `install` does not do this itself is in docs/remote.md. */
+/** Why `install` does not do this itself is in docs/reference/remote.md. */
 const CONNECT_BY_HAND =
   "To connect a client to that hub, make it a token with `spine token create NAME`, and give it the command `spine mcp` with SPINE_URL and that SPINE_TOKEN in its environment. For a colleague, `spine user add NAME` gives a link that does this.";
 

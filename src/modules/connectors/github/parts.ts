@@ -27,7 +27,7 @@ export interface GithubParts extends Services, GithubPorts {
 
 export function notConfigured({ host }: Services): SpineError {
   return new SpineError("not_configured", "No GitHub App is set up.", {
-    hint: `Register one as docs/github.md shows, store its key with \`spine secret set gh-key < key.pem\`, and add "github": {"appId": ID, "privateKey": "\${secret:gh-key}"} to ${host.config.location}.`,
+    hint: `Register one as docs/reference/github.md shows, store its key with \`spine secret set gh-key < key.pem\`, and add "github": {"appId": ID, "privateKey": "\${secret:gh-key}"} to ${host.config.location}.`,
   });
 }
 

@@ -128,7 +128,7 @@ export class WebhookReceiver {
     );
     if (!secret) {
       throw new SpineError("not_configured", "This hub has no usable webhook secret.", {
-        hint: "Set github.webhookSecret in its config.json, as docs/github.md shows.",
+        hint: "Set github.webhookSecret in its config.json, as docs/reference/github.md shows.",
       });
     }
     redactor.learn(secret);
