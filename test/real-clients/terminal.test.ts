@@ -17,7 +17,8 @@ const CLIENTS = [
   },
   {
     client: codex,
-    command: ["codex"],
+    // Its background server would outlive the test.
+    command: ["codex", "--no-daemon"],
     ready: /Ask Codex/,
     asks: /Allow the shop MCP server to run tool/,
     acceptsForm: ["Enter"],

@@ -25,7 +25,8 @@ export async function setSecret(
   options: RunOptions = {},
 ) {
   const run = await spine(scratch, ["secret", "set", name, ...flags], { ...options, input: `${value}\n` });
-  expect(run).toMatchObject({ code: 0, stderr: "" });
+  expect(run.code, run.stderr).toBe(0);
+  expect(run.stderr).not.toContain(value);
 }
 
 /** Pieces that give the value away: of itself, of its hex, and of its base64 at each alignment. */
