@@ -26,6 +26,8 @@ const HOSTS = {
 
 /** These cannot succeed over REST alone on every host. */
 const NOT_IN_COMMON = {
+  client_connect: "Clients are connected only on their own machine, which the browser tests cover.",
+  client_disconnect: "Clients are disconnected only on their own machine, which the browser tests cover.",
   secret_rotate_key: "On Cloudflare the key is the operator's.",
   conversation_list: "Conversations are not given to a token.",
   conversation_read: "Conversations are not given to a token.",

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
+import { isAlive } from "../../support/upstreams.ts";
 import { program } from "./clients/client.ts";
 import type { Workstation } from "./workstation.ts";
 
@@ -11,7 +12,12 @@ export class Terminal {
     [name, ...args]: string[],
   ) {
     this.#tmux("new-session", "-d", "-x", "100", "-y", "40", "-c", station.project, program(name), ...args);
-    onTestFinished(() => void this.#tmux("kill-server"));
+    const pid = Number(this.#tmux("display-message", "-p", "#{pane_pid}"));
+    // A client that is only hung up on goes on writing to its HOME, which is about to be removed. tmux ends with it.
+    onTestFinished(async () => {
+      if (isAlive(pid)) process.kill(-pid, "SIGKILL");
+      while (isAlive(pid)) await setTimeout(50);
+    });
   }
 
   get screen() {
