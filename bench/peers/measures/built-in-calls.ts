@@ -2,7 +2,7 @@
 
 /** They train, call out or work through files. */
 export const LEFT_OUT =
-  /^(neural_train|notion_query|openai_chat|github_|sync_trigger|dashboard_open|login_remove|pin_approve|case_export|evidence_(ingest|verify)|finance_connect|memory_import|server_(restart|test)|client_)/;
+  /^(neural_train|notion_query|openai_chat|github_|sync_trigger|dashboard_open|login_remove|pin_approve|case_export|evidence_(ingest|verify|unlock)|finance_(connect|read_evidence)|memory_import|server_(restart|test)|client_)/;
 
 const DISABLED_SERVER = '{"command": "none", "disabled": true}';
 
@@ -63,6 +63,12 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
   // Each time, since `secret_reset` empties the vault.
   const billing = (args: object) => () => setSecret("billing").then(() => args);
   const memory = await remember();
+  const newUser = made("user", (name) => call("user_add", { name }));
+  const newGroup = made("group", (name) => call("group_set", { name, servers: ["e"] }));
+  for (let n = 0; n < 200; n++) await newUser();
+  await call("user_add", { name: "ana" });
+  await call("group_set", { name: "support", servers: ["e"] });
+  const { session } = (await call("conversation_list")).conversations[0];
 
   return {
     session_delete: named(
@@ -73,6 +79,9 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
     memory_recall: () => ({ query: `w${serial++ % 30} w5x release` }),
     memory_forget: named("id", remember),
     memory_get: () => ({ id: memory }),
+    memory_edit: async () => ({ id: await remember(), content: unique("The door code is ") }),
+    conversation_read: () => ({ session }),
+    conversation_list: () => ({ query: `w${serial++ % 30} w5x` }),
     neural_patterns: () => ({ action: ["predict", "stats", "analyze", "trend"][serial++ % 4] }),
     workflow_save: () => workflow("saved"),
     workflow_delete: named(
@@ -93,6 +102,8 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
     case_get: () => ({ case_id }),
     case_update: () => ({ case_id, note: unique("Note ") }),
     case_timeline: () => ({ case_id }),
+    case_event: () => ({ case_id, date: "2025-02-28", event: unique("I wrote letter ") }),
+    case_payments: () => ({ case_id, link: { text: `Shop ${serial++ % 70}` } }),
     case_erase: named("case_id", newCase),
     evidence_search: () => ({ case_id, query: "deposit invoice" }),
     evidence_read: () => ({ id: item }),
@@ -118,6 +129,7 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
     server_get: () => ({ name: "e" }),
     server_update: () => ({ name: "spare", changes: { timeoutMs: ++serial } }),
     server_tool_set: () => ({ name: "e", tool: "echo", action: "allow" }),
+    sandbox_set: () => ({ name: "spare", network: [`${unique("host")}.example`] }),
     config_replace: async () => ({ text: (await call("config_read")).text }),
     secret_set: () => ({ name: "spare", value: unique("example-4f9c2e71b8") }),
     secret_remove: named("name", made("gone", setSecret)),
@@ -126,6 +138,11 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
       await call("approval_answer", { id: await approval(), decision: "session" });
       return (await call("grant_list")).grants[0].id;
     }),
+    user_add: () => ({ name: unique("user") }),
+    user_disable: named("name", newUser),
+    user_erase: named("name", newUser),
+    group_set: () => ({ name: unique("group"), servers: ["e"] }),
+    group_remove: named("name", newGroup),
     token_create: () => ({ name: unique("made") }),
     token_revoke: named(
       "id",

@@ -1,15 +1,16 @@
 import { execFile } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { openHub } from "../../../src/hosts/node/local-hub.ts";
 import { seededRandom } from "../../../src/modules/patterns/learning/arrays.ts";
 import { BIN, inFlight, percentile, rawClient, timed } from "../../harness.ts";
+import { claudeCodeChat } from "../../transcripts.ts";
 import { poster } from "../clients.ts";
 import { benchHome, start } from "../products.ts";
 import { shown, verdict } from "../table.ts";
 import { builtInCalls, LEFT_OUT } from "./built-in-calls.ts";
 import { sentence } from "./memory.ts";
 
-// This home has no chats, and no file or event for these to work on.
-const NOT_SET_UP = /^(conversation_|case_event|case_payments|evidence_unlock|finance_read_evidence|memory_export)/;
 const TARGET_MS = 50;
 // Of 40 samples, the p95 is the second slowest. A command is a whole process, so there is time only for a median.
 const SAMPLES = { MCP: 40, REST: 40, CLI: 3 };
@@ -20,16 +21,24 @@ const WORK = [
 ];
 
 /**
- * Every built-in, on a home with 50,000 memories, a case of 200 documents and 2,000 payments, and 100,000 calls: half in
- * one session, and half in a thousand.
+ * Every built-in, on a home with 50,000 memories, 500 chats, 200 users, a case of 200 documents and 2,000 payments, and
+ * 100,000 calls: half in one session, and half in a thousand.
  */
 export async function builtIns() {
-  const home = benchHome(["e", "asks", "spare"], { policy: { "asks__*": "ask" } });
+  const home = benchHome(["e", "asks", "spare"], {
+    policy: { "asks__*": "ask" },
+    conversations: { enabled: true, network: true },
+  });
+  const chats = join(home.env.HOME, ".claude/projects/none");
+  mkdirSync(chats, { recursive: true });
+  for (let n = 0; n < 500; n++)
+    writeFileSync(join(chats, `${n}.jsonl`), claudeCodeChat(`chat-${n}`, home.env.HOME, 200_000).text);
   const { hub, close } = openHub({ env: home.env });
-  const tools = hub.toolRegistry.builtIns().filter(({ name }) => !LEFT_OUT.test(name) && !NOT_SET_UP.test(name));
+  const tools = hub.toolRegistry.builtIns().filter(({ name }) => !LEFT_OUT.test(name));
   await close();
 
   const mcp = await rawClient([BIN, "mcp"], home.env);
+  await mcp.call("conversation_sync");
   await inFlight(32, 50_000, (index) => mcp.call(index % 3 ? "e__echo" : "e__look_up", { text: `call ${index}` }));
   for (let from = 0; from < 50_000; from += 10_000)
     await mcp.call("memory_persist", {
