@@ -2,6 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { LOCKED, run } from "../support/archive.ts";
 import { spine } from "../support/cli.ts";
 import { dataOf, machine, put as putJson } from "../support/client-files.ts";
 import { connect } from "../support/clients.ts";
@@ -78,6 +79,30 @@ test("hiding, importing and uninstalling lose no sandbox unsaid", async () => {
 
   expect(await run("uninstall claude-code --yes")).toContain('"probe" loses its sandbox');
   expect(dataOf(config).mcpServers.probe).toEqual({ sandbox: true });
+});
+
+test("restoring an older backup keeps the sandboxes of the servers that can still start", async () => {
+  const scratch = new Scratch({ mcpServers: { old: probe, moved: { url: "http://127.0.0.1:1/mcp", disabled: true } } });
+  const archive = scratch.path("hub.spine");
+  await run(scratch, ["export", archive], LOCKED);
+  const confined = { ...probe, sandbox: true };
+  const wrapped = { sandbox: { network: ["a.example"] } };
+  const mcpServers = { old: confined, moved: confined, later: confined, wrapped };
+  scratch.configure({ mcpServers, projects: { [scratch.folder]: { mcpServers: { wrapped } } } });
+  await run(scratch, ["restore", archive, "--replace"], LOCKED);
+  expect(configOf(scratch)).toEqual({
+    mcpServers: { old: confined, moved: { url: "http://127.0.0.1:1/mcp", disabled: true }, wrapped },
+    projects: { [scratch.folder]: { mcpServers: { wrapped } } },
+  });
+});
+
+test("removing a wrapped server's options is refused while they hold its sandbox", async () => {
+  const mcpServers = { wrapped: { sandbox: true }, own: { ...probe, sandbox: true } };
+  const scratch = new Scratch({ mcpServers });
+  for (const words of ["remove wrapped", "call server_remove --name wrapped"])
+    expect((await spine(scratch, words.split(" "))).stderr).toContain("would run unconfined");
+  await spine(scratch, ["remove", "own"]);
+  expect(configOf(scratch).mcpServers).toEqual({ wrapped: { sandbox: true } });
 });
 
 test("add --sandbox holds over an earlier false", async () => {

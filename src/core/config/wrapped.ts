@@ -1,3 +1,4 @@
+import { isObject } from "../../lib/json/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import { SpineError } from "../errors.ts";
 import type { ServerEntry } from "./schema.ts";
@@ -31,6 +32,18 @@ export function optionsIn(entry: ServerEntry): ServerEntry {
 export function holdsOnlyOptions(entry: ServerEntry): boolean {
   const keys = Object.keys(entry);
   return keys.length > 0 && keys.every((key) => OPTIONS.includes(key));
+}
+
+/** Removing such an entry would leave its server in place, and without its sandbox. */
+export function refuseToDropSandbox(name: string, entry: unknown): void {
+  if (!isObject(entry) || !entry.sandbox || !holdsOnlyOptions(entry)) return;
+  throw new SpineError(
+    "conflict",
+    `This entry holds only the options of "${name}", which would run unconfined without it.`,
+    {
+      hint: `Remove a wrapped server in its client. \`spine sandbox ${name} --off\` drops only the sandbox.`,
+    },
+  );
 }
 
 export const vaultReference = (name: string): string => `{{spine:${name}}}`;

@@ -1,4 +1,5 @@
 import { firstRule, idleFirstRule } from "../../../core/config/new-server.ts";
+import { refuseToDropSandbox } from "../../../core/config/wrapped.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { locateHome } from "../../../hosts/node/home.ts";
 import { didYouMean } from "../../../lib/nearest.ts";
@@ -50,6 +51,7 @@ export async function remove(name: string, project: string | true | undefined): 
   let removed = "";
   const { plan } = await commit(home, (plan) => {
     const slot = findSlot(plan, name, project);
+    refuseToDropSandbox(name, plan.entry(slot));
     plan.direction = "out";
     plan.removeEntry(slot);
     if (slot.project === undefined && plan.drafts.get(home.config, ["teamHub"]) === name)

@@ -3,6 +3,7 @@ import { valueAt } from "../../../core/config/format.ts";
 import { parseJsonc } from "../../../core/config/jsonc.ts";
 import { jsonc } from "../../../core/config/jsonc-format.ts";
 import { loadConfig } from "../../../core/config/load.ts";
+import { holdsOnlyOptions } from "../../../core/config/wrapped.ts";
 import type { Host } from "../../../core/host/host.ts";
 import { noteRestore } from "../../../db/retention.ts";
 import { noteOn } from "../../../db/storage.ts";
@@ -26,6 +27,25 @@ function withOwnAddress({ config }: Host, text: string): string {
   if (serve === undefined || JSON.stringify(serve) === JSON.stringify(valueAt(archived, ["serve"]))) return text;
   if (text.trim() === "") return JSON.stringify({ serve }, null, 2);
   return isObject(archived) ? jsonc.set(text, ["serve"], serve) : text;
+}
+
+/** A sandbox that was turned on after the archive was made stays on, if its server may still be started. */
+function withOwnSandboxes({ config }: Host, text: string): string {
+  const archived = parseJsonc(text.trim() || "{}");
+  if (archived.error || !isObject(archived.value)) return text;
+  const { mcpServers, projects } = config.current().config;
+  const lists: [string[], typeof mcpServers][] = [[["mcpServers"], mcpServers]];
+  for (const [key, own] of Object.entries(projects)) lists.push([["projects", key, "mcpServers"], own.mcpServers]);
+  let kept = text;
+  for (const [list, entries] of lists) {
+    for (const [name, entry] of Object.entries(entries)) {
+      const theirs = valueAt(archived.value, [...list, name]);
+      const mayStart = isObject(theirs) ? !theirs.url && !theirs.openapi : holdsOnlyOptions(entry);
+      if (entry.sandbox && mayStart && !valueAt(theirs, ["sandbox"]))
+        kept = jsonc.set(kept, [...list, name, "sandbox"], entry.sandbox);
+    }
+  }
+  return kept;
 }
 
 /** What cannot work here stays in the config, so that it works again when the hub moves back. */
@@ -92,7 +112,9 @@ export async function install(parts: ArchiveParts, staged: Staged, renames: Rena
   const { manifest, config, secrets, summary } = staged;
   const lock = ArchiveLock.inherit(parts);
   try {
-    const text = config ? withProjectsRenamed(withOwnAddress(host, config.text), renames) : host.config.text();
+    const text = config
+      ? withOwnSandboxes(host, withProjectsRenamed(withOwnAddress(host, config.text), renames))
+      : host.config.text();
     const keys = keysAtHand(parts, config?.keys ?? []);
     const replaceConfig = prepareConfig(host, text);
     const commit = (filling?: Filling): string[] => {

@@ -4,6 +4,7 @@ import { jsonc } from "../../../core/config/jsonc-format.ts";
 import { checkServerEntry } from "../../../core/config/load.ts";
 import { firstRule, idleFirstRule, pastedEntries } from "../../../core/config/new-server.ts";
 import { PlannedSecrets, readSecrets } from "../../../core/config/planned-secrets.ts";
+import { refuseToDropSandbox } from "../../../core/config/wrapped.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { requireOwner } from "../../../core/oversight.ts";
 import type { CallContext } from "../../../core/tool/call.ts";
@@ -146,6 +147,7 @@ export function removeServer(parts: AdminParts, caller: Caller, { name, project 
     requireUsable(text);
     const entries = valueAt(jsonc.parse(text), list);
     const names = isObject(entries) ? Object.keys(entries) : [];
+    refuseToDropSandbox(name, valueAt(entries, [name]));
     if (names.includes(name)) return without(text, name, sectionOf(project));
     throw new SpineError("not_found", `No server is named "${clip(name, 100)}".${didYouMean(name, names)}`, {
       hint: "`spine status` lists them.",
