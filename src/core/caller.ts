@@ -3,6 +3,9 @@ import type { SingleServer } from "./single-server.ts";
 /** The user of stdio and the CLI, and of every token that names no other. */
 export const OWNER = "owner";
 
+/** The client's name in the calls that a person makes with the `spine` command. */
+export const COMMAND_LINE = "spine-cli";
+
 export const PLATFORMS = ["desktop", "code", "web"] as const;
 export type Platform = (typeof PLATFORMS)[number];
 

@@ -69,6 +69,17 @@ test("a new chat is told the last work, whatever small chats came after it, and 
   expect(resumed.briefing).toBe(briefing.replace(/^Spine's session_resume.*\n/m, "").trim());
 });
 
+test("commands that a person runs after a chat do not hide it, but a client's later work does", async () => {
+  const { scratch, cwd, data, hook, chat } = await project();
+  chat(60).user("Move the cart to the new session store.").call("Edit", { file_path: "cart.ts" }).save();
+  const save = (index: number) => ({ title: `Case ${index}`, case_type: "general" });
+  for (let index = 0; index < 5; index++) await callFromCli(scratch, "case_create", save(index), { cwd });
+  expect(await hook("SessionStart", "new")).toContain("Move the cart");
+
+  for (let index = 5; index < 10; index++) await data("case_create", save(index));
+  expect(await hook("SessionStart", "newer")).toContain("case_create");
+});
+
 test("a briefing waits for an answer that the transcript gets only after Stop", async () => {
   const { hook, chat } = await project();
   const last = chat(1).user("Move the cart to the new session store.").call("Edit", { file_path: "cart.ts" }).save();

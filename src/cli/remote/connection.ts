@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { COMMAND_LINE } from "../../core/caller.ts";
 import { SpineError } from "../../core/errors.ts";
 import { awaitReply, KEEP_ALIVE } from "../../core/network/through-proxies.ts";
 import { timeZoneHeader } from "../../core/time-zone.ts";
@@ -52,7 +53,7 @@ export class RemoteHubConnection {
     const { project } = commandLineCaller(env);
     this.base = base;
     this.project = Promise.resolve(project && projectName(project, env));
-    this.#headers = { ...headers, "User-Agent": `spine-cli/${VERSION}` };
+    this.#headers = { ...headers, "User-Agent": `${COMMAND_LINE}/${VERSION}` };
     this.#fetch = createFetch(env);
   }
 

@@ -1,4 +1,4 @@
-import { type Caller, OWNER, PLATFORMS, type Platform } from "../../core/caller.ts";
+import { type Caller, COMMAND_LINE, OWNER, PLATFORMS, type Platform } from "../../core/caller.ts";
 import { SpineError } from "../../core/errors.ts";
 import { findProject } from "./projects/project.ts";
 
@@ -35,5 +35,5 @@ export function stdioCaller(env: NodeJS.ProcessEnv, instance: string, cwd?: stri
 export function commandLineCaller(env: NodeJS.ProcessEnv, cwd?: string): Caller {
   const place = locate(env, cwd);
   const connection = `cli:${place.project?.folder ?? ""}`;
-  return { ...place, client: "spine-cli", connection, stateless: true, access: "admin", person: true };
+  return { ...place, client: COMMAND_LINE, connection, stateless: true, access: "admin", person: true };
 }

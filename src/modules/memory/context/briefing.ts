@@ -1,4 +1,4 @@
-import type { Caller } from "../../../core/caller.ts";
+import { type Caller, COMMAND_LINE } from "../../../core/caller.ts";
 import type { Host } from "../../../core/host/host.ts";
 import type { GitState } from "../../../core/host/machine.ts";
 import { isoTime, MINUTE, SECOND, within } from "../../../lib/clock.ts";
@@ -64,7 +64,8 @@ export function lastWork(sources: BriefingSources, caller: Caller, except: strin
     .sort((a, b) => isHere(b) - isHere(a));
   const outline = latestWork(conversations, chats);
   const session = outline && findSession(host.db, caller.user, outline.conversation.session);
-  const latest = latestSession(host.db, caller, except);
+  // What a person runs in a terminal between chats must not hide a chat that was work.
+  const latest = latestSession(host.db, caller, except, outline?.isWork ? COMMAND_LINE : undefined);
   if (!outline || !session) return latest && { session: latest };
   // A client whose chats are not read may have done more, or later, work through Spine.
   const isUnread =

@@ -1,4 +1,5 @@
 // How stored text is shown to a model: as a short, escaped and dated quotation that says who wrote it.
+import { COMMAND_LINE } from "../../../core/caller.ts";
 import type { Database } from "../../../core/host/database.ts";
 import type { Role } from "../../../core/host/transcripts.ts";
 import { estimateTokens } from "../../../db/text-index/passage.ts";
@@ -42,7 +43,7 @@ function saverOf(db: Database, id: string): string {
   const [row] = selectMemories(db, "m.id = ?", id);
   if (isTeamScope(row?.scope_name)) return "a team member or their assistant";
   const session = row?.session ? findSession(db, row.user, row.session) : undefined;
-  return WRITERS[session?.client === "spine-cli" ? "user" : "assistant"];
+  return WRITERS[session?.client === COMMAND_LINE ? "user" : "assistant"];
 }
 
 export function quoteMemory(db: Database, { id, at, kind, content }: MemoryView, tokens: number): Quotation {

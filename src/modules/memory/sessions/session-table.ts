@@ -86,12 +86,18 @@ export function sessionsShownTo(
 }
 
 /** The session to pick up by default: the latest of this worktree, else of the project, with work before look-ups. */
-export function latestSession(db: Database, caller: Caller, except: string): Session | undefined {
+export function latestSession(
+  db: Database,
+  caller: Caller,
+  except: string,
+  exceptClient?: string,
+): Session | undefined {
   const { user, project } = caller;
   return db.get<Session>(
-    `SELECT * FROM sessions WHERE user = ? AND id <> ? AND project IS coalesce(?, project) AND ${SHOWN}
+    `SELECT * FROM sessions WHERE user = ? AND id <> ? AND client IS NOT ?
+        AND project IS coalesce(?, project) AND ${SHOWN}
       ORDER BY worked_at IS NULL, coalesce(folder = ?, 0) DESC, coalesce(worked_at, used_at) DESC, number DESC LIMIT 1`,
-    ...[user, except, project?.id ?? null, ...shownTo(caller, false), project?.folder ?? null],
+    ...[user, except, exceptClient ?? null, project?.id ?? null, ...shownTo(caller, false), project?.folder ?? null],
   );
 }
 
