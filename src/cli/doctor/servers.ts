@@ -26,7 +26,12 @@ function slotsIn({ mcpServers, projects }: Config): Slot[] {
 function findingOf(check: ServerCheck, config: string): Finding {
   const message = describeCheck(check);
   if (check.state === "ok") return { status: "ok", message };
-  if (check.needsProject) return { status: "warn", message, hint: "Run this in a project, with --trust-project." };
+  if (check.needsProject)
+    return {
+      status: "warn",
+      message,
+      hint: "Run this in a project that a client trusts, or vouch for the project with --trust-project.",
+    };
   return { status: "fail", message, hint: `Mend its entry in ${config}, or take it out with \`spine remove NAME\`.` };
 }
 
