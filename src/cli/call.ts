@@ -84,7 +84,7 @@ async function call(port: HubClient, name: string, words: string[], flags: CallF
   let args: JsonObject;
   let tool: ToolView;
   try {
-    tool = await port.find(name);
+    tool = await port.find(name, !flags.help);
     if (flags.help) {
       print(toolHelp(tool));
       return 0;

@@ -101,6 +101,7 @@ export function createDispatch(
         // Unreadable arguments are a failure in the caller's session too.
         joinSession(caller, report);
       }
+      if (options.notFound) throw options.notFound;
       const tool = await toolRegistry.find(name, { caller, signal, progress, peer, meta, fresh });
       report.tool = tool.name;
       report.quotesUserData = toolRegistry.builtIn(tool.name) !== undefined;

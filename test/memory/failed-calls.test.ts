@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
 import { fillHistory } from "../browser/support/history.ts";
-import { callFromCli } from "../support/cli.ts";
+import { callFromCli, spine } from "../support/cli.ts";
 import { connect } from "../support/clients.ts";
 import { notesServer } from "../support/dashboard.ts";
 import { openTestHub, testCaller } from "../support/hub.ts";
 import { Scratch } from "../support/scratch.ts";
+import { createToken, serve } from "../support/serve.ts";
 
 const person = testCaller({ person: true, access: "admin" });
 
@@ -35,6 +36,24 @@ test("each kind of failure is stored once, with its message", async () => {
     { calls: 6, errors: 5 },
   ]);
 });
+
+test.each(["this machine", "a remote hub"])(
+  "`spine call` of a tool that %s cannot find is a failed call, but asking for its help is not",
+  async (where) => {
+    const scratch = new Scratch();
+    scratch.configure({ mcpServers: { off: { ...notesServer(scratch), disabled: true } } });
+    const token = await createToken(scratch, "laptop", "--scope", "admin");
+    const env = where === "this machine" ? {} : { SPINE_URL: (await serve(scratch)).url, SPINE_TOKEN: token };
+    for (const words of [["nothing"], ["off__read", "--count", "1"], ["absent", "--help"]])
+      expect((await spine(scratch, ["call", ...words], { env })).code).not.toBe(0);
+
+    const { calls } = await callFromCli(scratch, "session_calls", { failed: true });
+    expect(calls.reverse().map(({ tool, message }) => [tool, message])).toEqual([
+      ["(unknown)", expect.stringContaining('No tool is named "nothing"')],
+      ["off__read", expect.stringContaining('the server "off" is disabled')],
+    ]);
+  },
+);
 
 test("a message is for people, is not kept for a private server, and goes when anything is forgotten", async () => {
   const scratch = new Scratch();

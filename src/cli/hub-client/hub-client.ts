@@ -31,7 +31,8 @@ export interface HubClient {
   call(name: string, args?: JsonObject): Promise<JsonObject>;
   /** Makes a call as it was typed, to its end. A path in it is one on this machine. */
   run(call: TypedCall): Promise<Outcome>;
-  find(name: string): Promise<ToolView>;
+  /** With `toCall`, a tool that cannot be found goes into the history as a failed call. */
+  find(name: string, toCall: boolean): Promise<ToolView>;
   tools(): Promise<ToolListing>;
   status(check: boolean): Promise<HubStatus>;
   reveal(secret: string, user: string | undefined): Promise<string>;

@@ -5,7 +5,7 @@ import { type JsonObject, mapStrings, tryParseJson } from "../../lib/json/json.t
 import { outcomeUnknown } from "../../pipeline/recover.ts";
 import { SEARCH_TIMEOUT } from "../../pipeline/tool-registry.ts";
 import { statusOf } from "../../server/operations/status.ts";
-import { toolListing, viewOf } from "../../server/operations/tool-listing.ts";
+import { findTool, toolListing, viewOf } from "../../server/operations/tool-listing.ts";
 import { ownOrigin } from "../forwarder/protocol.ts";
 import { fromPlainError, SocketClosedError } from "../forwarder/socket-rpc.ts";
 import { askHub } from "../hub/control.ts";
@@ -57,7 +57,7 @@ function localClient({ hub, host, context, call }: CommandHub): HubClient {
     },
     call: (name, args) => leavingRuns(call(name, args)),
     run: (typed) => leavingRuns(typed.consenting(() => run(typed))),
-    find: async (name) => viewOf(await hub.toolRegistry.find(name, context)),
+    find: async (name, toCall) => viewOf(await findTool(hub, name, context, toCall)),
     tools: () => toolListing(hub, context, SEARCH_TIMEOUT),
     status: (check) => statusOf(hub, context, check),
     reveal: (secret, user) => hub.vault.reveal(secret, user, caller),

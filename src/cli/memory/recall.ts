@@ -65,7 +65,7 @@ export async function remember(text: string, { scope, replaces, json }: Remember
 /** `spine forget`. */
 export function forget(id: string): Promise<void> {
   return withHubClient(async ({ find, run }) => {
-    const tool = await find("memory_forget");
+    const tool = await find("memory_forget", true);
     const { report, error } = await run({ tool, args: { id }, consenting: (attempt) => attempt() });
     // A notice says where a copy may be left.
     for (const notice of report.notices) warn(notice);

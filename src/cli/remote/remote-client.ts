@@ -123,7 +123,8 @@ function remoteClient(remote: Remote, ended: AbortSignal): HubClient {
         signal.throwIfAborted();
         return { report: { tool: call.tool.name, notices: [], recovery: [] }, error: toSpineError(error) };
       }),
-    find: (name) => hub.json(`/api/tools/${encodeURIComponent(name)}/definition`, { signal }),
+    find: (name, toCall) =>
+      hub.json(`/api/tools/${encodeURIComponent(name)}/definition${toCall ? "?call" : ""}`, { signal }),
     tools: () => hub.json("/api/tools?wait", { signal }),
     status: (check) => hub.json("/api/status", { method: check ? "POST" : "GET", signal, safe: true }),
     reveal: (secret, user) => reveal(hub, secret, user),

@@ -26,6 +26,8 @@ export interface CallOptions extends RequestOptions {
   unrecorded?: boolean;
   /** The built-in that makes this call stands for it in the history, which so keeps no more than that one allows. */
   covered?: boolean;
+  /** The interface has already failed to find the tool, so the call is only recorded, with this error. */
+  notFound?: unknown;
 }
 
 /** What became of a call. Stages fill it in as the call passes them. */

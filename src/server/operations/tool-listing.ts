@@ -33,6 +33,14 @@ export function viewOf(tool: Tool): ToolView {
   };
 }
 
+/** Finds a tool before its flags are read. If a call was meant, a failure to find it is that call's failure. */
+export function findTool(hub: Hub, name: string, context: RequestContext, toCall: boolean): Promise<Tool> {
+  return hub.toolRegistry.find(name, context).catch(async (notFound: unknown) => {
+    if (toCall) await hub.call(name, {}, context.caller, { notFound });
+    throw notFound;
+  });
+}
+
 /** The caller's tools, after a wait for servers whose tools have never been seen. */
 export async function toolListing(
   { toolRegistry }: Hub,

@@ -8,7 +8,7 @@ import { type Tool, usesHubAccount } from "../../../core/tool/tool.ts";
 import { unicodeEscaped } from "../../../lib/json/inert.ts";
 import { chatCaller } from "../../../modules/memory/index.ts";
 import { LISTING_TIMEOUT, SEARCH_TIMEOUT } from "../../../pipeline/tool-registry.ts";
-import { toolListing, viewOf } from "../../operations/tool-listing.ts";
+import { findTool, toolListing, viewOf } from "../../operations/tool-listing.ts";
 import { readJson } from "../body.ts";
 import { type Requester, restCaller, traceContext } from "../callers.ts";
 import type { HttpParts } from "../parts.ts";
@@ -76,7 +76,8 @@ export async function listTools({ hub }: HttpParts, requester: Requester): Promi
 
 export async function showTool({ hub }: HttpParts, requester: Requester, name: string): Promise<Response> {
   const caller = restCaller(requester);
-  const tool = await hub.toolRegistry.find(name, { caller, signal: requester.request.signal });
+  const { url, signal } = requester.request;
+  const tool = await findTool(hub, name, { caller, signal }, new URL(url).searchParams.has("call"));
   requireAccess(caller, tool);
   // A person may read what is kept from a model, and learns from the call why it is.
   if (caller.person || hub.toolRegistry.isVisibleTo(caller, tool)) return json(viewOf(tool));
