@@ -1,7 +1,7 @@
+import { mayUse } from "./core/access.ts";
 import type { Caller } from "./core/caller.ts";
 import { reportProblems } from "./core/config/report.ts";
 import type { Feature, Job, Prompt, Services } from "./core/feature.ts";
-import { hasTool } from "./core/group-access.ts";
 import { type Host, yieldToEventLoop } from "./core/host/host.ts";
 import type { Peer } from "./core/mcp.ts";
 import { RedactionMarks } from "./core/redaction/marks.ts";
@@ -137,7 +137,7 @@ function stagesOf(
     cache.stage,
     recover(host.clock, async (call) => {
       const fallback = await upstream.source.fallbackFor(call.tool, call);
-      const mayGo = fallback && hasTool(call.caller, fallback) && security.rules.allows(call.caller, fallback);
+      const mayGo = fallback && mayUse(call.caller, fallback) && security.rules.allows(call.caller, fallback);
       return mayGo ? fallback : undefined;
     }),
     // The rest run once for each attempt. A secret replaces its lease last, so that no other stage sees it.

@@ -132,6 +132,19 @@ test("a member's call goes to a fallback only if their groups have that tool", a
   expect(spare.count("run taken")).toBe(0);
 });
 
+test("a token's call goes to a fallback only if the token has that tool", async () => {
+  const scratch = new Scratch();
+  const [main, spare] = [await workbench(scratch, "http-modern"), await workbench(scratch, "http-modern")];
+  await main.stop();
+  scratch.configure({ mcpServers: { main: { ...main.entry, fallback: "spare" }, spare: spare.entry } });
+  const { data } = await serve(scratch);
+  const both = await createToken(scratch, "both", "--tools", "main__*,spare__get");
+  expect(textOf(await data(both, "main__get", { id: "given" }))).toBe("first");
+  const one = await createToken(scratch, "one", "--tools", "main__*");
+  expect((await data(one, "main__get", { id: "outside" })).error?.type).toMatch(/^(network|unavailable)$/);
+  expect(spare.count("run outside")).toBe(0);
+});
+
 test("a broken entry is named only to those whose groups have its server", async () => {
   const { data, mint } = serveInProcess(new Scratch({ mcpServers: { payroll: { command: 7 } } }));
   const [ana, owner] = [mint({ user: "ana" }).token, mint({ access: "admin" }).token];
