@@ -1,7 +1,7 @@
 import { mayUse, mayUseServer } from "../core/access.ts";
 import type { Caller } from "../core/caller.ts";
-import { describeProblem } from "../core/config/load.ts";
 import { projectKeys } from "../core/config/projects.ts";
+import { describeProblemTo } from "../core/config/report.ts";
 import type { ServerEntry } from "../core/config/schema.ts";
 import { SpineError } from "../core/errors.ts";
 import { type Host, processOf } from "../core/host/host.ts";
@@ -211,7 +211,7 @@ export class ToolRegistry {
       `No tool is named "${clip(name, 100)}".${match ? ` Did you mean "${match}"?` : ""}`,
       {
         hint: broken
-          ? `The config needs mending. ${describeProblem(broken, this.#host.config.location)}`
+          ? `The config needs mending. ${describeProblemTo(caller.user, broken, this.#host.config.location)}`
           : "tool_search finds tools by what they do, and `spine tools` lists them.",
       },
     );

@@ -1,6 +1,7 @@
 import { mayUse } from "../../core/access.ts";
 import { type Caller, OWNER } from "../../core/caller.ts";
 import { expandWithSecrets } from "../../core/config/expand.ts";
+import { ownerMustMend } from "../../core/config/report.ts";
 import { SpineError } from "../../core/errors.ts";
 import { hasServer } from "../../core/group-access.ts";
 import { actingFor } from "../../core/oversight.ts";
@@ -24,6 +25,7 @@ function remoteServer({ services }: Hub, caller: Caller, name: string): ServerSp
       hint: "`spine status` lists the servers. For a project's own, run this in that project.",
     });
   }
+  if (spec.unreadable && caller.user !== OWNER) throw ownerMustMend();
   if (spec.problem) throw spec.problem;
   if (spec.target.command) {
     throw new SpineError("validation", `"${name}" is a local program, and only a remote server has a login.`, {

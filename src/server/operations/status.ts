@@ -1,6 +1,7 @@
 import { mayUseServer } from "../../core/access.ts";
 import { OWNER } from "../../core/caller.ts";
 import { describeProblem } from "../../core/config/load.ts";
+import { OWNER_MUST_MEND } from "../../core/config/report.ts";
 import type { RequestContext } from "../../core/tool/call.ts";
 import type { Hub } from "../../hub.ts";
 import type { HealthReport, ServiceView } from "../../modules/gateway/index.ts";
@@ -48,7 +49,7 @@ export async function statusOf(hub: Hub, context: RequestContext, check: boolean
   const { config } = hub.services.host;
   const { problems } = config.current();
   const usable = !problems.some(({ effect }) => effect === "file");
-  const vaguely = usable ? [] : ["The hub cannot use its config."];
+  const vaguely = usable ? [] : [OWNER_MUST_MEND];
   const { project, platform, user, person } = context.caller;
   return {
     project: project?.id ?? null,

@@ -49,7 +49,7 @@ export function createGithub(services: Services, ports: GithubPorts): GithubFeat
   const { host } = services;
   let cached: { from: string; app: GithubApp } | undefined;
   function requireApp(): void {
-    if (!host.config.current().config.github) throw notConfigured(services);
+    if (!host.config.current().config.github) throw notConfigured();
   }
   /** Reports a missing App before the arguments are validated, since no arguments could succeed. */
   function needingApp(tool: Tool): Tool {
@@ -66,7 +66,7 @@ export function createGithub(services: Services, ports: GithubPorts): GithubFeat
     // The App and its tokens are kept until the config or one of its secrets changes.
     async app() {
       const { github } = host.config.current().config;
-      if (!github) throw notConfigured(services);
+      if (!github) throw notConfigured();
       const { GithubApp, checkSettings } = await import("./api/github-app.ts");
       const { appId, privateKey, url = "https://api.github.com" } = github;
       const settings = await expanded(parts, { appId: String(appId), privateKey, url });

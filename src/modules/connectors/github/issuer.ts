@@ -54,7 +54,7 @@ export function installationTokens(parts: GithubParts): Issuer {
     name: "github",
     issues: (type, target) => type.endsWith("_token") && /^github($|[-_.:/])/i.test(target),
     describe(order) {
-      if (!host.config.current().config.github) throw notConfigured(parts);
+      if (!host.config.current().config.github) throw notConfigured();
       if (order.caller.user !== OWNER && order.caller.access !== "admin")
         throw new SpineError("denied", "Only the hub's owner and admins may have tokens of its GitHub App.");
       const { owner, rights } = wanted(order);

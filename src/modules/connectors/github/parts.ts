@@ -25,9 +25,9 @@ export interface GithubParts extends Services, GithubPorts {
   app(): Promise<GithubApp>;
 }
 
-export function notConfigured({ host }: Services): SpineError {
+export function notConfigured(): SpineError {
   return new SpineError("not_configured", "No GitHub App is set up.", {
-    hint: `Register one as docs/reference/github.md shows, store its key with \`spine secret set gh-key < key.pem\`, and add "github": {"appId": ID, "privateKey": "\${secret:gh-key}"} to ${host.config.location}.`,
+    hint: `Register one as docs/reference/github.md shows, store its key with \`spine secret set gh-key < key.pem\`, and add "github": {"appId": ID, "privateKey": "\${secret:gh-key}"} to Spine's config.json.`,
   });
 }
 

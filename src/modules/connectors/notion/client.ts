@@ -75,7 +75,7 @@ export async function connect(
   const { notion } = host.config.current().config;
   if (!notion) {
     throw new SpineError("not_configured", '"notion" is not set.', {
-      hint: `Store an integration's secret with \`spine secret set notion\`, and add "notion": {"token": "\${secret:notion}"} to ${host.config.location}.`,
+      hint: `Store an integration's secret with \`spine secret set notion\`, and add "notion": {"token": "\${secret:notion}"} to Spine's config.json.`,
     });
   }
   const { token, url } = await expandWithSecrets(notion, { env: host.env }, secrets);

@@ -1,5 +1,5 @@
 import type { Caller } from "../../../core/caller.ts";
-import { describeProblem } from "../../../core/config/load.ts";
+import { describeProblemTo } from "../../../core/config/report.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { hasServer } from "../../../core/group-access.ts";
 import type { ConfigSource } from "../../../core/host/host.ts";
@@ -56,7 +56,8 @@ function unavailableServers(
     if (problem.server && !hasServer(caller, problem.server)) continue;
     // A file that cannot be read may hold any server.
     const server = problem.effect === "file" ? "*" : problem.server;
-    if (server && problem.project === undefined) reasons.set(server, describeProblem(problem, "config.json"));
+    if (server && problem.project === undefined)
+      reasons.set(server, describeProblemTo(caller.user, problem, "config.json"));
   }
   return reasons;
 }

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { type Caller, OWNER } from "../../../core/caller.ts";
 import type { LoadedConfig } from "../../../core/config/load.ts";
+import { ownerMustMend } from "../../../core/config/report.ts";
 import { hasServer } from "../../../core/group-access.ts";
 import type { Host } from "../../../core/host/host.ts";
 import { ownsMachine } from "../../../core/oversight.ts";
@@ -26,6 +27,12 @@ interface View {
   wrapped?: string;
   specs: ServerSpec[];
   tools?: { version: number; all: Tool[]; byName: Map<string, Tool> };
+}
+
+/** An entry that cannot be read, or a mistake that may hide its sandbox, is described only to the owner. */
+function asShownTo(user: string, plain: ServerSpec, confined: ServerSpec): ServerSpec {
+  const quotesConfig = plain.unreadable || confined.problem !== plain.problem;
+  return quotesConfig && user !== OWNER ? { ...confined, problem: ownerMustMend() } : confined;
 }
 
 /** Works out which servers and tools a user has in a project, and caches that until something changes. */
@@ -122,7 +129,11 @@ export class VisibleServers {
         : specsFor(this.host, project).filter(({ name }) => hasServer(caller, name));
       const taken = specs.map(({ name }) => name);
       if (withWrapped) specs.push(...this.wrappedServers.inProject(caller, taken));
-      view = { config, wrapped, specs: specs.map((spec) => withSandbox(this.host, spec, project)) };
+      view = {
+        config,
+        wrapped,
+        specs: specs.map((spec) => asShownTo(user, spec, withSandbox(this.host, spec, project))),
+      };
       this.#views.set(key, view);
     }
     return view;

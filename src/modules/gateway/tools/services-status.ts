@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Caller } from "../../../core/caller.ts";
-import { describeProblem } from "../../../core/config/load.ts";
+import { type Caller, OWNER } from "../../../core/caller.ts";
+import { describeProblemTo } from "../../../core/config/report.ts";
 import { hasServer } from "../../../core/group-access.ts";
 import type { ConfigSource } from "../../../core/host/host.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
@@ -14,11 +14,12 @@ export function statusReport(
   caller: Caller,
   { services }: HealthReport,
 ): z.output<typeof output> {
-  const problems = config.current().problems.filter(({ server }) => !server || hasServer(caller, server));
-  return {
-    services,
-    config_problems: problems.map((problem) => describeProblem(problem, config.location)),
-  };
+  const { user } = caller;
+  const told = config
+    .current()
+    .problems.filter(({ effect, server }) => (server ? hasServer(caller, server) : effect === "file" || user === OWNER))
+    .map((problem) => describeProblemTo(user, problem, config.location));
+  return { services, config_problems: [...new Set(told)] };
 }
 
 export function servicesStatus(config: ConfigSource, present: (caller: Caller) => Promise<HealthReport>): Tool {

@@ -74,7 +74,7 @@ export function createLlm({ host, redactor }: Services, secrets: SecretSource): 
 
   function notConfigured(field: string): SpineError {
     return new SpineError("not_configured", `"${field}" is not set.`, {
-      hint: `Add "llm": {"url": "http://127.0.0.1:11434/v1", "model": "..."} to ${host.config.location}.`,
+      hint: `Add "llm": {"url": "http://127.0.0.1:11434/v1", "model": "..."} to Spine's config.json.`,
     });
   }
 

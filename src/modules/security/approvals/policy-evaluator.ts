@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
-import type { Caller } from "../../../core/caller.ts";
+import { type Caller, OWNER } from "../../../core/caller.ts";
 import { describeProblem, type LoadedConfig } from "../../../core/config/load.ts";
 import { projectKeys } from "../../../core/config/projects.ts";
+import { OWNER_MUST_MEND } from "../../../core/config/report.ts";
 import type { Config, ServerEntry } from "../../../core/config/schema.ts";
 import { offeringDashboard } from "../../../core/dashboard-pages.ts";
 import { messageOf } from "../../../core/errors.ts";
@@ -91,11 +92,11 @@ export class PolicyEvaluator {
   }
 
   /** Returns the warning about an unreadable config, once for each connection. */
-  warningFor({ connection }: Caller): string | undefined {
+  warningFor({ user, connection }: Caller): string | undefined {
     const warning = this.#version?.warning;
     if (!warning || warning.told.has(connection)) return undefined;
     warning.told.set(connection, true);
-    return warning.text;
+    return user === OWNER ? warning.text : `Warning: ${OWNER_MUST_MEND}`;
   }
 
   current(): PolicyVersion {

@@ -1,4 +1,5 @@
 import { bypassesClient } from "../../../core/access.ts";
+import { OWNER } from "../../../core/caller.ts";
 import { SpineError } from "../../../core/errors.ts";
 import type { Services } from "../../../core/feature.ts";
 import { CLAUDE_CODE } from "../../../core/known-clients.ts";
@@ -68,8 +69,9 @@ export function policyStage(
     const type = "policy.denied";
     const data = { tool: tool.name, rule, client, session: report.session };
     if (chronicle.note({ user, type, data, by: caller })) events.publish(type, data, user);
+    const place = caller.platform === "web" ? "the hub's config" : host.config.location;
     return new SpineError("denied", withReason(`${tool.name} is denied by the policy rule "${rule}".`, reason), {
-      hint: `Only the user can change that, in ${caller.platform === "web" ? "the hub's config" : host.config.location}.`,
+      hint: user === OWNER ? `Only the user can change that, in ${place}.` : "Only the hub's owner can change that.",
       details: { rule },
     });
   }
