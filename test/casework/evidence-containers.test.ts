@@ -8,7 +8,7 @@ import { identify } from "../../src/modules/casework/evidence/formats/identify.t
 import { readDocument } from "../../src/modules/casework/tasks.ts";
 import { connect } from "../support/clients.ts";
 import { openCase } from "../support/evidence.ts";
-import { zip } from "../support/evidence-files.ts";
+import { mail, mailbox, zip } from "../support/evidence-files.ts";
 import { Scratch } from "../support/scratch.ts";
 
 function read(file: Uint8Array | string, options = {}) {
@@ -76,6 +76,33 @@ test("RTF gives its text in any code page, with tables, deletions and headers", 
     "[header: Draft]\n£12 or €9, {net}\nДа 日 😀\n[deleted: No fee]A fee\nlink\nMay\t900",
   ]);
   expect(await read(String.raw`{\rtf1 Cut sho`)).toMatchObject({ texts: ["Cut sho"], status: "damaged" });
+});
+
+test("RTF may hold UTF-8 beside its escapes, or unescaped bytes of its code page", async () => {
+  const text = String.raw`{\rtf1\ansi\f0 Peña\rquote s rent:\par \'a3950 or \u8364?9 in Zürich}`;
+  const expected = "Peña’s rent:\n£950 or €9 in Zürich";
+  for (const encoding of ["utf8", "latin1"] as const)
+    expect((await read(Buffer.from(text, encoding))).texts).toEqual([expected]);
+  const [unbroken, shown] = [text, expected].map((one) => one.replaceAll(" ", "\u00a0"));
+  expect((await read(Buffer.from(unbroken))).texts).toEqual([shown]);
+});
+
+test("mail whose lines end in a carriage return alone reads as any other", async () => {
+  const { data } = await connect(new Scratch());
+  const first = mail("Keys", "I left them\r\nwith Ana.", { "note.txt": "Two keys" });
+  async function contents(name: string, file: string) {
+    const items = await (await openCase(data)).ingest(name, file);
+    const readings = await Promise.all(items.map(({ id }) => data("evidence_read", { id })));
+    return readings.map(({ filename, media_type, written_at, text }) => ({ filename, media_type, written_at, text }));
+  }
+  for (const [name, file, count] of [
+    ["saved", first, 2],
+    ["all.mbox", mailbox([first, mail("Rent", "Paid.")]), 4],
+  ]) {
+    const usual = await contents(name, file);
+    expect(usual).toHaveLength(count);
+    expect(await contents(name, file.replace(/\r?\n/g, "\r"))).toEqual(usual);
+  }
 });
 
 test("a presentation gives its slides in their order, with their notes", async () => {

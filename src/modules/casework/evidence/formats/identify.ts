@@ -37,7 +37,7 @@ const SIGNATURES: [string | RegExp, Format][] = [
   ["MM\0*", picture("tiff")],
   [/^.{4}ftyp(?:he[iv][cx]|m[is]f1)/s, picture("heic")],
   [/^(?:ï»¿)?\s*\{\\rtf/, { kind: "rtf", mediaType: "application/rtf" }],
-  [/^(?:ï»¿)?From (?:.*\d:\d\d.*|\S* ?)\r?\n[\w-]+:/, { kind: "mailbox", mediaType: "application/mbox" }],
+  [/^(?:ï»¿)?From (?:.*\d:\d\d.*|\S* ?)(?:\r\n?|\n)[\w-]+:/, { kind: "mailbox", mediaType: "application/mbox" }],
 ];
 
 const HTML_START =
@@ -51,7 +51,7 @@ function isBinary(start: string): boolean {
 
 /** A note or receipt that begins with "From:" or "Received:" lacks the headers that programs write. */
 function isMail(start: string, extension: string): boolean {
-  const headers = start.replace(/^(?:ï»¿)?\s*/, "").split(/\r?\n\r?\n/, 1)[0] ?? "";
+  const headers = start.replace(/^(?:ï»¿)?\s*/, "").split(/\n\r?\n|\r\r(?!\n)/, 1)[0] ?? "";
   if (!/^[\w-]+:/.test(headers)) return false;
   return (
     ["eml", "mht", "mhtml"].includes(extension) ||

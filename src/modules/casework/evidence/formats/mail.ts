@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import mime from "mime/lite";
 import PostalMime, { decodeWords, type Email } from "postal-mime";
 import { DAY, isoTime, MINUTE } from "../../../../lib/clock.ts";
@@ -5,7 +6,8 @@ import { htmlText } from "./html.ts";
 import { type Attachment, LOCKED, type Reading, type TextCounter } from "./reading.ts";
 
 const SHOWN = ["From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject"];
-const BEFORE_HEADERS = new Set([0xef, 0xbb, 0xbf, 0x0d, 0x0a]);
+const [CR, LF] = [0x0d, 0x0a];
+const BEFORE_HEADERS = new Set([0xef, 0xbb, 0xbf, CR, LF]);
 
 /** Returns the time of sending in the sender's own zone, since that decides which day "tomorrow" is. */
 export function sentAt(written = ""): string | undefined {
@@ -23,7 +25,7 @@ export function sentAt(written = ""): string | undefined {
 /** Some senders put only "view this in a browser" in the plain part. */
 function bodyOf({ text = "", html = "" }: Email): string {
   const shown = htmlText(html);
-  return shown.length > 2 * text.trim().length ? shown : text.replace(/\r\n/g, "\n").trim();
+  return shown.length > 2 * text.trim().length ? shown : text.replace(/\r\n?/g, "\n").trim();
 }
 
 /** The sender chooses the name, so any path in it is dropped. */
@@ -40,9 +42,16 @@ export function mailText(headers: { key: string; value: string }[], attachments:
   return `${lines.join("\n")}\n\n${body}`;
 }
 
+/** The parser ends a line only at a line feed. Other mail is left alone, since an attachment may be raw bytes. */
+function withLineFeeds(message: Uint8Array): Uint8Array {
+  const end = message.findIndex((byte) => byte === CR || byte === LF);
+  if (message.subarray(end).find((byte) => byte !== CR) === LF) return message;
+  return Buffer.from(Buffer.from(message).toString("latin1").replace(/\r\n?/g, "\n"), "latin1");
+}
+
 export async function readMail(bytes: Uint8Array, countText: TextCounter): Promise<Reading> {
   const start = bytes.findIndex((byte) => !BEFORE_HEADERS.has(byte));
-  const email = await PostalMime.parse(bytes.subarray(start), { forceRfc822Attachments: true });
+  const email = await PostalMime.parse(withLineFeeds(bytes.subarray(start)), { forceRfc822Attachments: true });
   const attachments = email.attachments.map(({ filename, mimeType, content }, index) => ({
     filename: attachmentName(filename, mimeType, index),
     bytes: new Uint8Array(content as ArrayBuffer),

@@ -1,9 +1,12 @@
-import { Buffer } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import iconv from "iconv-lite";
 import { isWorthKeeping, type Reading, type TextCounter } from "./reading.ts";
 
-/** A control word with its number, an escaped byte, a control symbol, a brace, or a run of text. */
-const TOKEN = /\\([a-z]+)(-?\d+)? ?|\\'([\da-f]{2})|\\(.)|([{}])|([^\\{}\r\n]+)/gis;
+/**
+ * A control word with its number, an escaped byte, a control symbol, a brace, or a run of text. The space that ends a
+ * control word is no text, even where an editor has made it a no-break space.
+ */
+const TOKEN = /\\([a-z]+)(-?\d+)?(?: |\xc2\xa0)?|\\'([\da-f]{2})|\\(.)|([{}])|([^\\{}\r\n]+)/gis;
 
 const words = (list: string): Set<string> => new Set(list.split(" "));
 /** These groups hold no text of the document. */
@@ -45,6 +48,8 @@ interface Group {
 
 export function readRtf(bytes: Uint8Array, countText: TextCounter): Reading {
   const source = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+  // Word processors escape all but ASCII. Text editors and templates write it as UTF-8, whatever the code page.
+  const hasUtf8Runs = isUtf8(bytes);
   const pieces: string[] = [];
   const pictures: NonNullable<Group["picture"]>[] = [];
   const fontPages = new Map<number | undefined, number | undefined>();
@@ -60,6 +65,11 @@ export function readRtf(bytes: Uint8Array, countText: TextCounter): Reading {
     if (inDeletion !== Boolean(group.deleted)) pieces.push(inDeletion ? "]" : "[deleted: ");
     inDeletion = Boolean(group.deleted);
     pieces.push(countText(text));
+  };
+
+  const writeWaiting = (): void => {
+    if (waiting) write(decode(waiting, fontPages.get(group.font ?? defaultFont) ?? codePage));
+    waiting = "";
   };
 
   const obey = (word: string, number: number | undefined): void => {
@@ -90,12 +100,15 @@ export function readRtf(bytes: Uint8Array, countText: TextCounter): Reading {
     const text = run ?? (hex ? String.fromCharCode(Number.parseInt(hex, 16)) : /[\\{}]/.exec(symbol)?.[0]);
     if (text) {
       group.picture?.hex.push(text);
-      if (!group.unseen) waiting += text.slice(toSkip);
+      if (run && hasUtf8Runs && /[\x80-\xff]/.test(run)) {
+        writeWaiting();
+        write(Buffer.from(run, "latin1").toString().slice(toSkip));
+      } else if (!group.unseen) waiting += text.slice(toSkip);
       toSkip = Math.max(0, toSkip - text.length);
       continue;
     }
-    if (waiting) write(decode(waiting, fontPages.get(group.font ?? defaultFont) ?? codePage));
-    [waiting, toSkip] = ["", 0];
+    writeWaiting();
+    toSkip = 0;
     if (brace === "{") {
       outer.push(group);
       group = { ...group, closing: undefined };
@@ -107,7 +120,7 @@ export function readRtf(bytes: Uint8Array, countText: TextCounter): Reading {
     else obey(word ?? symbol, number === undefined ? undefined : Number(number));
     isOptional = symbol === "*";
   }
-  write(decode(waiting, codePage));
+  writeWaiting();
 
   const text = `${pieces.join("")}${inDeletion ? "]" : ""}`.replace(/\t\n/g, "\n").replace(/\n\]/g, "]").trim();
   const attachments = pictures

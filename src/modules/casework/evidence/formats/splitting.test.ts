@@ -24,7 +24,7 @@ test("a mailbox gives its messages back exactly, however its bytes arrive", asyn
   await fc.assert(
     fc.asyncProperty(
       fc.array(message, { minLength: 1, maxLength: 4 }),
-      fc.constantFrom("\n", "\r\n"),
+      fc.constantFrom("\n", "\r\n", "\r"),
       sizes,
       async (given, end, size) => {
         const messages = given.map((lines) => lines.join(end));

@@ -39,7 +39,9 @@ export async function* blocksOf(stream: AsyncIterable<Uint8Array> | Uint8Array[]
 }
 
 /** RFC 4155's separator line, and a header after it: some programs do not escape a body's own "From " lines. */
-const SEPARATOR = /\r?\nFrom (?:\S+ [^\n]*\d:\d\d[^\n]*|\S*\s?|- [^\n]*)\n(?=[\w-]+:)/g;
+const SEPARATOR = /(?:\r\n?|\n)From (?:\S+ .*\d:\d\d.*|\S*\s?|- .*)(?:\r*\n|\r)(?=[\w-]+:)/g;
+/** A carriage return at the end of a chunk may yet be followed by a line feed. */
+const FIRST_LINE = /^.*(?:\r*\n|\r(?=.))/;
 /** No separator with its first header's name is longer. */
 const LOOK_BACK_CHARS = 2000;
 
@@ -58,9 +60,9 @@ export async function* messagesOf(stream: ReadableStream<Uint8Array>, capacity: 
     const text = Buffer.from(chunk).toString("latin1");
     if (rest === undefined) {
       first += text;
-      if (!first.includes("\n")) continue;
+      if (!FIRST_LINE.test(first)) continue;
     }
-    const [ending = "", ...following] = (rest === undefined ? first.slice(first.indexOf("\n") + 1) : rest + text).split(
+    const [ending = "", ...following] = (rest === undefined ? first.replace(FIRST_LINE, "") : rest + text).split(
       SEPARATOR,
     );
     rest = ending;
@@ -74,5 +76,5 @@ export async function* messagesOf(stream: ReadableStream<Uint8Array>, capacity: 
     if (size > capacity.parsedBytes) throw overLimit("One of its messages", capacity, "parsedBytes");
   }
   // The empty line after the last message belongs to the mailbox, as after any other.
-  if (rest) yield toMessage([...pieces, rest.replace(/(?<=\n)\r?\n$/, "")]);
+  if (rest) yield toMessage([...pieces, rest.replace(/(?<=\n)\r?\n$|(?<=\r)\r$/, "")]);
 }
