@@ -66,6 +66,25 @@ describe("importing Markdown", () => {
     expect(await data("memory_import", { content: windows })).toEqual({ imported: 0, duplicates: 5 });
   });
 
+  test.each([
+    ["no-break spaces", (text: string) => text.replace(/(?<=\S) /g, "\u00a0")],
+    ["spaces at the ends of its lines", (text: string) => text.replace(/(?<=-->|---)$/gm, "  ")],
+  ])("a file with %s makes the same memories", async (_, retyped) => {
+    const { data } = openMemory();
+    const content = `${NOTES}\n- **fact, 2024-03-01:** Moved.\n  <!-- spine {"kind":"fact","at":"2024-03-01T00:00:00Z"} -->\n`;
+    expect(await data("memory_import", { content })).toEqual({ imported: 6, duplicates: 0 });
+    expect(await data("memory_import", { content: retyped(content) })).toEqual({ imported: 0, duplicates: 6 });
+  });
+
+  test("a JSON Lines file with a stray first line is refused, and not taken for notes", async () => {
+    const { data, scratch } = openMemory();
+    const path = scratch.path("memory.jsonl");
+    write(path, '// Mine\n{"type":"entity","name":"staging"}\n');
+    expect((await data("memory_import", { path }, PERSON)).error.message).toContain(
+      "Line 1: this is not a JSON object",
+    );
+  });
+
   test("a file that is imported again loses its old passages, and no others", async () => {
     const { data, scratch } = openMemory();
     const load = (name: string, ...items: string[]) => {

@@ -11,8 +11,8 @@ import type { Write } from "./save.ts";
 
 /** Markdown is parsed in one go, and a longer text would hold up other calls. An export is not parsed, and may be longer. */
 const LONGEST_NOTES = 2 * MB;
-const FRONT_MATTER = /^---\n((?:[\w-]+:.*\n)(?:.*\n)*?)---\n/;
-const EXPORTED = /^- \*\*\w+, [\d+-]+:\*\* (.*\n(?:(?: {2}.*)?\n)*) {2}<!-- spine (\{.*\}) -->$/gm;
+const FRONT_MATTER = /^---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*\n/;
+const EXPORTED = /^-\s\*\*\w+,\s[\d+-]+:\*\*\s(.*\n(?:(?: {2}.*|[ \t])?\n)*) {2}<!--\sspine\s(\{.*\})\s-->[ \t]*$/gm;
 /** A line that only names another file to include, and a heading that only repeats the file's name. */
 const INCLUDES = /^(?:@\S+\s*)+$/;
 const FILE_NAME = /^\S+\.md$/i;
@@ -102,10 +102,12 @@ export function readMarkdown(given: string, name?: string): Write[] {
     return "";
   });
   if (notes.length > LONGEST_NOTES) throw tooLarge(name ?? "The Markdown", `${LONGEST_NOTES / MB} MB`, "Split it.");
-  const title = /^(?:title|name): *["']?(.+?)["']? *$/m.exec(fields)?.[1];
+  // Text from a web page has no-break spaces, after which Markdown sees no heading or list item.
+  const spaced = notes.replaceAll("\u00a0", " ");
+  const title = /^(?:title|name):[ \u00a0]*["']?(.+?)["']? *$/m.exec(fields)?.[1];
   const stem = name?.replace(/^.*\/|\.\w+$/g, "");
   return [
     ...exported,
-    ...readNotes(withoutPrivateText(notes), title ?? (AGENT_FILE.test(stem ?? "") ? undefined : stem)),
+    ...readNotes(withoutPrivateText(spaced), title ?? (AGENT_FILE.test(stem ?? "") ? undefined : stem)),
   ];
 }

@@ -15,6 +15,7 @@ import { fingerprintOf } from "../memories/store.ts";
 const NAME = "memory_import";
 const MOST_BYTES = 64 * MB;
 const GRAPH = /^\s*(?:\{\s*["}]|\[\s*(?:\{|\]\s*$))/;
+const GRAPH_FILE = /\.jsonl?$/i;
 const MARKDOWN_FILE = /\.(?:md|markdown|mdc|mdx)$/i;
 /** These folders hold other people's files, and an editor's deleted notes. */
 const NOT_NOTES = /(?:^|\/)(?:node_modules|vendor|\.venv|\.git|\.trash|\.obsidian)\//;
@@ -99,7 +100,7 @@ export function memoryImport(services: Services, save: Save, listPath: ListPath)
       /** The places in `writes` of each file's passages. */
       const passages = new Map<string, number[]>();
       for (const { text, name, origin } of texts) {
-        if (GRAPH.test(text) && !MARKDOWN_FILE.test(name ?? "")) {
+        if (GRAPH_FILE.test(name ?? "") || (GRAPH.test(text) && !MARKDOWN_FILE.test(name ?? ""))) {
           const graph = readGraph(text);
           counts = { entities: graph.entities.length, relations: graph.relations.length };
           for (const fact of factsOf(graph)) writes.push({ ...fact, scope: scope ?? GLOBAL });
