@@ -306,6 +306,17 @@ test("VS Code: its log is replayed, and a copy in another workspace adds nothing
   expect(await stored(hub)).toMatchObject([{ client: "vscode", project: hub.folder, title: "The fix", lines }]);
 });
 
+test("a transcript is read whatever the case of its ending", async () => {
+  const hub = open();
+  const gemini = jsonLines([
+    { sessionId: "g", projectHash: "0" },
+    { id: "a", type: "user", content: "Hello" },
+  ]);
+  writeFile(hub.scratch.path("in/A.JSONL"), hub.chat().user("Hi").text);
+  writeFile(hub.scratch.path("in/B.JSONL"), gemini);
+  expect(await hub.syncPath(hub.scratch.path("in"))).toMatchObject({ turns: 2, failed: [] });
+});
+
 describe("data exports", () => {
   function chatGpt(id: string, padding = "") {
     const node = (name: string, parent: string | null, role: string, text: string, more = {}) => {
@@ -344,6 +355,14 @@ describe("data exports", () => {
     );
     expect(await hub.syncPath(unpacked)).toMatchObject({ read: 1, turns: 0, failed: [] });
     expect(await stored(hub)).toMatchObject(Array(4).fill({ ...CHATGPT, title: "Zürich", started_at: iso() }));
+  });
+
+  test("ChatGPT's times may be in milliseconds, and a role that is not known is counted", async () => {
+    const hub = open();
+    const text = JSON.stringify([{ ...chatGpt("1"), create_time: AT }]).replace('"tool"', '"critic"');
+    const { unknown } = await hub.syncPath(writeFile(hub.scratch.path("conversations.json"), text));
+    expect(Object.keys(unknown)).toEqual([expect.stringContaining("message/critic")]);
+    expect(await stored(hub)).toMatchObject([{ ...CHATGPT, started_at: iso() }]);
   });
 
   test("claude.ai's zip gives no thinking, attachment or tool result", async () => {

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { isObject, type JsonObject, objectIn, tryParseJson } from "../../../lib/json/json.ts";
 
 export const ANY_NAME = /./;
+export const JSONL = /\.jsonl$/i;
 
 /** The objects in a value that should be a list of them. */
 export function objectsIn(value: unknown): JsonObject[] {

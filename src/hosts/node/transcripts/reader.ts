@@ -96,7 +96,11 @@ export function textOf(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-/** Reads a time that is written in ISO 8601 or in milliseconds. */
+/** No chat is as old as this many milliseconds (1973), or as new as this many seconds. */
+const MOST_SECONDS = 1e11;
+
+/** Reads a time that is written in ISO 8601, in seconds or in milliseconds. */
 export function timeOf(value: unknown): number | undefined {
-  return (typeof value === "number" ? Math.round(value) : Date.parse(textOf(value) ?? "")) || undefined;
+  if (typeof value !== "number") return Date.parse(textOf(value) ?? "") || undefined;
+  return Math.round(value < MOST_SECONDS ? value * 1000 : value) || undefined;
 }

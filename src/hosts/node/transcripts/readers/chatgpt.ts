@@ -38,10 +38,11 @@ function readConversation(conversation: JsonObject, page: TranscriptPageBuilder)
     const { role } = objectIn(message.author);
     const { content_type, parts } = objectIn(message.content);
     const { is_visually_hidden_from_conversation, is_thinking_preamble_message } = objectIn(message.metadata);
-    const [id, at] = [String(message.id), timeOf(Number(message.create_time ?? conversation.create_time) * 1000)];
+    const [id, at] = [String(message.id), timeOf(Number(message.create_time ?? conversation.create_time))];
     const recipient = textOf(message.recipient) ?? "all";
-    if (role !== "user" && role !== "assistant") continue;
-    if (recipient !== "all") chat.call({ id, at, tool: recipient });
+    if (role === "system" || role === "tool") continue;
+    if (role !== "user" && role !== "assistant") page.unknown(`message/${role}`);
+    else if (recipient !== "all") chat.call({ id, at, tool: recipient });
     else if (is_visually_hidden_from_conversation || is_thinking_preamble_message) continue;
     else if (SPOKEN.has(String(content_type))) chat.turn({ id, at, role, text: textIn(parts) });
     else if (!IGNORED.has(String(content_type))) page.unknown(`${role}/${content_type}`);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isObject, type JsonObject } from "../../../../lib/json/json.ts";
+import { JSONL } from "../fields.ts";
 import { readJsonLines } from "../json-lines.ts";
 import { type ChatBuilder, type TranscriptPageBuilder, type TranscriptReader, textOf, timeOf } from "../reader.ts";
 
@@ -96,7 +97,6 @@ function readRecord(record: JsonObject, state: State, page: TranscriptPageBuilde
 }
 
 const ANY = /./;
-const JSONL = /\.jsonl$/;
 
 export const claudeCode: TranscriptReader = {
   client: "claude-code",

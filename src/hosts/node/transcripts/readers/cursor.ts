@@ -3,13 +3,12 @@ import { basename, join, parse } from "node:path";
 import { type JsonObject, objectIn } from "../../../../lib/json/json.ts";
 import { settingsFolder } from "../../settings-folder.ts";
 import { SQLITE_HEAD } from "../client-database.ts";
-import { ANY_NAME, derivedId, objectsIn, patchedPaths } from "../fields.ts";
+import { ANY_NAME, derivedId, JSONL, objectsIn, patchedPaths } from "../fields.ts";
 import { entriesOf } from "../find.ts";
 import { readJsonLines } from "../json-lines.ts";
 import { type ChatBuilder, type TranscriptPageBuilder, type TranscriptReader, textOf } from "../reader.ts";
 import { editorHasChat, readEditorDatabase } from "./cursor-editor.ts";
 
-const JSONL = /\.jsonl$/;
 const IN_PROJECT = /^(.*)[/\\]\.cursor[/\\]projects[/\\]([^/\\]+)[/\\]agent-transcripts[/\\]/;
 const IGNORED_BLOCKS = new Set(["thinking", "reasoning", "image", "tool_result", "tool-result"]);
 const EDITORS = new Set(["Write", "StrReplace", "Edit", "Delete", "ApplyPatch", "EditNotebook"]);

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { join } from "node:path";
 import { type JsonObject, objectIn } from "../../../../lib/json/json.ts";
 import { readText } from "../../files/files.ts";
-import { ANY_NAME, objectsIn, parsedObject } from "../fields.ts";
+import { ANY_NAME, JSONL, objectsIn, parsedObject } from "../fields.ts";
 import { readJsonDocument, readJsonLines } from "../json-lines.ts";
 import { type ChatBuilder, type TranscriptPageBuilder, type TranscriptReader, textOf, timeOf } from "../reader.ts";
 
@@ -93,7 +93,7 @@ export const gemini: TranscriptReader = {
   patterns: [["tmp", ANY_NAME, "chats", /^session-.*\.jsonl?$/]],
   recognises: (_path, head) => /"sessionId"\s*:/.test(head) && /"projectHash"\s*:/.test(head),
   read: (path, cursor, page) =>
-    path.endsWith(".jsonl")
+    JSONL.test(path)
       ? readJsonLines<State>(path, cursor, page, {}, (record, state) => readRecord(path, record, state, page))
       : readJsonDocument(path, page, (document) => readRecord(path, document, {}, page)),
 };

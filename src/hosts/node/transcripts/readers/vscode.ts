@@ -2,7 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { isObject, type JsonObject, objectIn } from "../../../../lib/json/json.ts";
 import { readText } from "../../files/files.ts";
 import { settingsFolder } from "../../settings-folder.ts";
-import { ANY_NAME, derivedId, objectsIn, parsedObject, pathOfUri } from "../fields.ts";
+import { ANY_NAME, derivedId, JSONL, objectsIn, parsedObject, pathOfUri } from "../fields.ts";
 import { readJsonDocument, readJsonLines } from "../json-lines.ts";
 import {
   type ChatBuilder,
@@ -134,7 +134,7 @@ export const vscode: TranscriptReader = {
   ],
   recognises: (_path, head) => /"responderUsername"\s*:|^\W*kind":\s*0,\s*"v":/.test(head),
   read: (path, _cursor, page) =>
-    path.endsWith(".jsonl")
+    JSONL.test(path)
       ? readLog(path, page)
       : readJsonDocument(path, page, (session) => readSession(path, session, page)),
 };
