@@ -8,6 +8,7 @@ import { hubReport } from "./hub/control.ts";
 import { withHubClient } from "./hub-client/connect.ts";
 import type { HubClient } from "./hub-client/hub-client.ts";
 import { print, printJson, table } from "./output.ts";
+import { notYetStarted } from "./setup/servers/sandbox.ts";
 
 type StatusReport = HubClient["place"] &
   Omit<HubStatus, "config_usable"> & { local_hub?: HubReport | null; sandboxes: SandboxView[] };
@@ -85,6 +86,7 @@ function statusText(report: StatusReport): string {
   const unchecked = services.some(
     ({ type, status, tool_count }) => type === "server" && status === "idle" && tool_count === undefined,
   );
+  const waiting = notYetStarted(services);
   const blocks = [
     [
       "hub" in report ? `Hub       ${report.hub}` : `Home      ${report.home}`,
@@ -93,11 +95,8 @@ function statusText(report: StatusReport): string {
       ...hubLines(report.local_hub),
     ],
     config_problems.length > 0 ? ["Config problems:", ...config_problems.map((problem) => `  ${problem}`)] : [],
-    [
-      services.length > 0
-        ? table(services.map((service) => row(service, report)))
-        : "No servers or watched services are in use.",
-    ],
+    services.length > 0 ? [table(services.map((service) => row(service, report)))] : [],
+    services.length + waiting.length > 0 ? waiting : ["No servers or watched services are in use."],
     notes(report),
     report.sandboxes.flatMap(refusals),
     unchecked ? ["An idle server starts when it is called. `spine status --check` tries each one now."] : [],

@@ -27,7 +27,9 @@ test("a wrapped server keeps its name, tools and values, and uninstall gives the
   expect(all.args.slice(-3)).toEqual(["--", everything.command, ...everything.args]);
   expect(existsSync(config)).toBe(false);
 
+  for (const command of ["status", "sandbox"]) expect(await run(command)).toContain("not started here yet: all.");
   const seen = (await (await start(scratch, all)).call("get-env")).content[0].text;
+  expect(await run("status")).not.toContain("not started here");
   expect(JSON.parse(seen)).toMatchObject({ ...env, API_KEY: expect.stringContaining("redacted") });
   expect(await outcomes(await start(scratch, own), "all__get-env")).not.toContain(seen);
   expect(scratch.filesHolding("canary")).toEqual([]);

@@ -45,7 +45,9 @@ export const serversCheck: Check = {
       { reportConfig: false },
     );
     if (checks.length === 0)
-      return [{ status: "ok", message: "None in use. `spine add` and `spine import` add some." }];
+      return [
+        { status: "ok", message: "Spine's own config has none in use. `spine add` and `spine import` add some." },
+      ];
     return checks.map((check) => findingOf(check, home.config));
   },
 };

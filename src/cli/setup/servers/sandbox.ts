@@ -26,6 +26,12 @@ export function wrappedInClients(): string[] {
     });
 }
 
+/** Names the wrapped servers that the hub has yet to meet, so that a new install does not look empty. */
+export function notYetStarted(known: { name: string }[]): string[] {
+  const names = isRemote() ? [] : wrappedInClients().filter((name) => !known.some((server) => server.name === name));
+  return names.length > 0 ? [`Wrapped, and not started here yet: ${[...new Set(names)].join(", ")}.`] : [];
+}
+
 function describeRules({ read, write, network }: SandboxRules): string[] {
   return [
     `  Writes   ${["its project", "a temporary folder", "its cache", ...write].join(", ")}`,
@@ -42,7 +48,8 @@ function showList(servers: SandboxView[]): void {
     write: rules?.write.join(", "),
     network: rules?.network.join(", "),
   }));
-  print(rows.length > 0 ? table(rows) : "No local servers are in use.");
+  const parts = [...(rows.length > 0 ? [table(rows)] : []), ...notYetStarted(servers)];
+  print(parts.join("\n\n") || "No local servers are in use.");
 }
 
 /** `spine sandbox`. */
