@@ -4,6 +4,9 @@
 export const LEFT_OUT =
   /^(neural_train|notion_query|openai_chat|github_|sync_trigger|dashboard_open|login_remove|pin_approve|case_export|evidence_(ingest|verify|unlock)|finance_(connect|read_evidence)|memory_import|server_(restart|test)|client_)/;
 
+/** Multiplies all that the home is filled with. */
+export const SCALE = Number(process.env.SPINE_BENCH_SCALE ?? 1);
+
 const DISABLED_SERVER = '{"command": "none", "disabled": true}';
 
 let serial = 0;
@@ -45,7 +48,7 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
   const named = (field: string, next: () => Promise<unknown>) => async () => ({ [field]: await next() });
 
   const case_id = await newCase();
-  for (let n = 0; n < 200; n++) await ingest(case_id);
+  for (let n = 0; n < 200 * SCALE; n++) await ingest(case_id);
   const item = await ingest(case_id);
   // In a case of its own, or every timeline would have a changed document to work through.
   const annotated = await ingest(await newCase());
@@ -54,10 +57,10 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
     account: "Main",
     currency: "GBP",
     case_id,
-    content: statement(2000),
+    content: statement(2000 * SCALE),
   });
   await call("case_timeline", { case_id });
-  for (let n = 0; n < 1000; n++)
+  for (let n = 0; n < 1000 * SCALE; n++)
     await call("identity_mint", { entity_type: "property", metadata: { name: `Flat ${n}, Example Street` } });
   await call("neural_train");
   // Each time, since `secret_reset` empties the vault.
@@ -65,7 +68,7 @@ export async function builtInCalls(call: (name: string, args?: object) => Promis
   const memory = await remember();
   const newUser = made("user", (name) => call("user_add", { name }));
   const newGroup = made("group", (name) => call("group_set", { name, servers: ["e"] }));
-  for (let n = 0; n < 200; n++) await newUser();
+  for (let n = 0; n < 200 * SCALE; n++) await newUser();
   await call("user_add", { name: "ana" });
   await call("group_set", { name: "support", servers: ["e"] });
   const { session } = (await call("conversation_list")).conversations[0];

@@ -8,7 +8,7 @@ import { claudeCodeChat } from "../../transcripts.ts";
 import { poster } from "../clients.ts";
 import { benchHome, start } from "../products.ts";
 import { shown, verdict } from "../table.ts";
-import { builtInCalls, LEFT_OUT } from "./built-in-calls.ts";
+import { builtInCalls, LEFT_OUT, SCALE } from "./built-in-calls.ts";
 import { sentence } from "./memory.ts";
 
 const TARGET_MS = 50;
@@ -31,7 +31,7 @@ export async function builtIns() {
   });
   const chats = join(home.env.HOME, ".claude/projects/none");
   mkdirSync(chats, { recursive: true });
-  for (let n = 0; n < 500; n++)
+  for (let n = 0; n < 500 * SCALE; n++)
     writeFileSync(join(chats, `${n}.jsonl`), claudeCodeChat(`chat-${n}`, home.env.HOME, 200_000).text);
   const { hub, close } = openHub({ env: home.env });
   const tools = hub.toolRegistry.builtIns().filter(({ name }) => !LEFT_OUT.test(name));
@@ -39,8 +39,10 @@ export async function builtIns() {
 
   const mcp = await rawClient([BIN, "mcp"], home.env);
   await mcp.call("conversation_sync");
-  await inFlight(32, 50_000, (index) => mcp.call(index % 3 ? "e__echo" : "e__look_up", { text: `call ${index}` }));
-  for (let from = 0; from < 50_000; from += 10_000)
+  await inFlight(32, 50_000 * SCALE, (index) =>
+    mcp.call(index % 3 ? "e__echo" : "e__look_up", { text: `call ${index}` }),
+  );
+  for (let from = 0; from < 50_000 * SCALE; from += 10_000)
     await mcp.call("memory_persist", {
       items: Array.from({ length: 10_000 }, (_, n) => ({ content: sentence(from + n) })),
     });
@@ -64,7 +66,7 @@ export async function builtIns() {
       JSON.parse(await cli("call", name, "--json", "--args", JSON.stringify(args))),
   };
   const random = seededRandom();
-  await inFlight(32, 1000, async (session) => {
+  await inFlight(32, 1000 * SCALE, async (session) => {
     // As in real work, one tool often follows another.
     for (let n = 0, step = 0; n < 50; n++) {
       step = random() < 0.6 ? step + 1 : Math.floor(random() * WORK.length);
