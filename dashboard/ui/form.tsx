@@ -1,6 +1,5 @@
 import { type ComponentChildren, createContext, Fragment, type VNode } from "preact";
 import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ApiError } from "../api/request.ts";
 import { useAction } from "../api/use-action.ts";
 import { useDraft, useLeaveWarning } from "../state/drafts.ts";
 import { BLANK, placeFailure } from "./failure-text.ts";
@@ -35,11 +34,6 @@ interface Draft {
   version: string | undefined;
 }
 
-const STALE = new ApiError({
-  type: "conflict",
-  message: "Nothing was saved, since this has been changed elsewhere. Choose above which to keep.",
-});
-
 const FormState = createContext({ drafted: {} as Values, problems: new Map<string, string>() });
 
 interface FormProps {
@@ -50,16 +44,17 @@ interface FormProps {
   /** The name under which the typing is kept until it is saved, also while another page is shown. */
   draft?: string;
   /**
-   * The version of the thing that is edited, or all of it as JSON. The fields follow it, unless there is typing to lose.
-   * The form is then not sent until the user has chosen between the two.
+   * The hub's version of the thing that is edited. The fields follow it, unless there is typing to lose. The user is
+   * then asked to choose between the two.
    */
   version?: string;
   /**
-   * A field that was left empty has no value. `version` is the one that the typing began at. Text that it resolves
-   * with is announced.
+   * A field that was left empty has no value. `version` is the one that the typing began at, by which the hub refuses
+   * a stale edit. Text that it resolves with is announced.
    */
   action(values: Values, version: string | undefined): Promise<unknown>;
   onDone?(): void;
+  onDiscard?(): void;
   /** Called when the form is sent, even if a field is then found blank. */
   onAttempt?(): void;
   /** Further buttons, beside the one that submits. */
@@ -95,6 +90,7 @@ export function Form(props: FormProps): VNode {
   }
   function discard(): void {
     setDraft(undefined);
+    props.onDiscard?.();
     setDiscards(discards + 1);
     setSent({ texts: {}, mistakes: new Map() });
     setQuiet(true);
@@ -113,7 +109,7 @@ export function Form(props: FormProps): VNode {
     onAttempt?.();
     setSent({ texts: textsOf(controls), mistakes });
     setQuiet(mistakes.size > 0);
-    if (mistakes.size > 0 || !(await run(() => (stale ? Promise.reject(STALE) : action(values, began))))) return;
+    if (mistakes.size > 0 || !(await run(() => action(values, began)))) return;
     setDraft(undefined);
     onDone?.();
   }

@@ -182,7 +182,7 @@ test("a new case's mistakes are said by their fields, and its draft outlasts Bac
   expect(await mistakeBy(/^Case number/)).toContain("Another case has that number.");
 });
 
-test("what the hub keeps no versions of is not overwritten unasked either", { timeout: 120_000 }, async () => {
+test("the hub refuses a stale edit of a group, a case or its parties", { timeout: 120_000 }, async () => {
   const scratch = new Scratch();
   const ask = (tool: string, args = {}) => callFromCli(scratch, tool, { case_id: "A-1", ...args });
   await ask("case_create", { title: "First", case_type: "general" });
@@ -217,11 +217,19 @@ test("what the hub keeps no versions of is not overwritten unasked either", { ti
   await press(page, "Parties");
   await page.getByLabel("Name").fill("Harrow Lane");
   await ask("case_update", { parties: [{ name: "Oak Clinic" }] });
-  await sees(page, "Oak Clinic");
-  await press(page, "Save");
-  await sees(page, "since you began, to: Oak Clinic.");
-  await press(page, "Cancel");
+  await isHeldBack();
   expect((await ask("case_get")).parties).toMatchObject([{ name: "Oak Clinic" }]);
+  await press(page, "Load it, and drop my edits");
+  await expect.poll(() => page.getByLabel("Name").inputValue()).toBe("Oak Clinic");
+
+  await press(page, "Add a party");
+  await ask("case_update", { parties: [] });
+  await isHeldBack();
+  await page.getByLabel("Name").last().fill("Harrow Lane");
+  await press(page, "Keep mine");
+  await press(page, "Save");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  expect((await ask("case_get")).parties).toMatchObject([{ name: "Oak Clinic" }, { name: "Harrow Lane" }]);
 });
 
 test("on a phone a row keeps its columns, buttons can be hit, and a long panel can be closed", async () => {

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { may } from "../../api/account.ts";
 import { go, href } from "../../state/route.ts";
-import { askFirst } from "../../ui/confirm.tsx";
 import { ActionButton, Confirm } from "../../ui/controls.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
 import { Choice, Field, Form, type Values } from "../../ui/form.tsx";
@@ -30,13 +29,13 @@ async function update(case_id: string, change: object): Promise<string> {
 }
 
 function EditCase({ onDone }: { onDone(): void }): VNode {
-  const { id, title, case_type, status, description, date_order } = useCase();
+  const { id, title, case_type, status, description, date_order, version } = useCase();
   return (
     <Form
       submit="Save"
       draft={`case ${id}`}
-      version={JSON.stringify([title, case_type, status, description, date_order])}
-      action={(values) => update(id, { description: "", ...values })}
+      version={version}
+      action={(values, began) => update(id, { description: "", ...values, version: began })}
       onDone={onDone}
     >
       <Field label="Title" name="title" initial={title} required />
@@ -59,38 +58,42 @@ function EditCase({ onDone }: { onDone(): void }): VNode {
 const listOf = (parties: Party[]): string =>
   parties.map(({ name, role }) => (role ? `${name} (${role})` : name)).join(", ");
 
+type Row = Party & { row: string };
+
+const blank = (): Row => ({ name: "", row: String(Math.random()) });
+
 function EditParties({ onDone }: { onDone(): void }): VNode {
-  const { id, parties } = useCase();
-  const blank = (): Party & { row: string } => ({ name: "", row: String(Math.random()) });
-  const [rows, setRows] = useState(() =>
-    parties.length > 0 ? parties.map((party) => ({ ...blank(), ...party })) : [blank()],
-  );
-  const [began] = useState(listOf(parties));
-  async function save(values: Values): Promise<string> {
-    if (listOf(parties) !== began) {
-      const text = `They have been changed elsewhere since you began, to: ${listOf(parties) || "nobody"}.`;
-      await askFirst({ title: "Replace the parties?", label: "Replace", text });
-    }
+  const { id, parties, version } = useCase();
+  const stored = useMemo(() => (parties.length > 0 ? parties : [{}]).map((one) => ({ ...blank(), ...one })), [version]);
+  // The rows follow the hub's until the first edit, as the fields of any form do.
+  const [edited, setEdited] = useState<Row[]>();
+  const rows = edited ?? stored;
+  /** The form notices an edit by its input event, which a button does not send. */
+  function setRows({ currentTarget }: Event, next: Row[]): void {
+    currentTarget?.dispatchEvent(new Event("input", { bubbles: true }));
+    setEdited(next);
+  }
+  function save(values: Values, began: string | undefined): Promise<string> {
     const typed = rows.flatMap((party) => {
       const [name, role] = ["name", "role"].map((field) => values[field + party.row]?.trim() || undefined);
       // Under another name it is no longer the identity that it was linked to.
       return name ? { name, role, id: name === party.name ? party.id : undefined } : [];
     });
-    return update(id, { parties: typed });
+    return update(id, { parties: typed, version: began });
   }
   return (
-    <Form submit="Save" action={save} onDone={onDone}>
+    <Form submit="Save" version={version} action={save} onDone={onDone} onDiscard={() => setEdited(undefined)}>
       {rows.map(({ row, name, role }, at) => (
-        <fieldset key={row} class="party" aria-label={`Party ${at + 1}`}>
+        <fieldset key={row} class="party" aria-label={`Party ${at + 1}`} onInput={() => setEdited(rows)}>
           <Field label="Name" name={`name${row}`} initial={name} />
           <Field label="Role" name={`role${row}`} initial={role} placeholder="such as tenant" />
-          <button type="button" onClick={() => setRows(rows.filter((one) => one.row !== row))}>
+          <button type="button" onClick={(event) => setRows(event, rows.toSpliced(at, 1))}>
             Remove
           </button>
         </fieldset>
       ))}
       <div>
-        <button type="button" onClick={() => setRows([...rows, blank()])}>
+        <button type="button" onClick={(event) => setRows(event, [...rows, blank()])}>
           Add a party
         </button>
       </div>

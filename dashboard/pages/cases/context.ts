@@ -17,11 +17,19 @@ export interface Party {
   id?: string;
 }
 
+export interface Note {
+  id: string;
+  at: string;
+  text: string;
+  version: string;
+}
+
 export interface Details extends Case {
   description: string;
   date_order: string;
   parties: Party[];
-  notes: { id: string; at: string; text: string }[];
+  version: string;
+  notes: Note[];
   counts: { evidence: number; unread: number; payments: number; unlinked_payments: number };
   withheld: string[];
 }

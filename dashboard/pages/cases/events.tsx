@@ -16,6 +16,7 @@ export interface CaseEvent {
   event: string;
   corrected?: true;
   hidden?: true;
+  version?: string;
   source: {
     type: string;
     id: string;
@@ -68,13 +69,13 @@ export function EventForm({ of, onDone }: { of?: CaseEvent; onDone(): void }): V
     time: known.slice(11, 16),
     exact: String(Math.min(10, known.length || 10)),
   };
-  function save({ day = "", time = "", exact, ...rest }: Values): Promise<unknown> {
+  function save({ day = "", time = "", exact, ...rest }: Values, version: string | undefined): Promise<unknown> {
     // An untouched date keeps its seconds and its time zone.
     const isSame = day === before.day && time === before.time && exact === before.exact;
     const date = time && exact === "10" ? `${day}T${time}` : day.slice(0, Number(exact));
-    return change(case_id, { id: of?.id, ...rest, date: isSame || !day ? undefined : date });
+    return change(case_id, { id: of?.id, ...rest, version, date: isSame || !day ? undefined : date });
   }
-  const version = of && JSON.stringify([of.date, of.event]);
+  const version = of && (of.version ?? "nothing");
   return (
     <Form draft={`event ${case_id} ${of?.id}`} version={version} submit="Save" action={save} onDone={onDone}>
       <div class="fields">

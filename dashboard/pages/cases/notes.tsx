@@ -6,17 +6,17 @@ import { Field, Form, type Values } from "../../ui/form.tsx";
 import { Card, Empty } from "../../ui/layout.tsx";
 import { Time } from "../../ui/time.tsx";
 import { call } from "./call.ts";
-import { useCase } from "./context.ts";
+import { type Note, useCase } from "./context.ts";
 
-function NoteForm({ id, text, onDone }: { id?: string; text?: string; onDone(): void }): VNode {
+function NoteForm({ id, text, version, onDone }: Partial<Note> & { onDone(): void }): VNode {
   const case_id = useCase().id;
-  async function save({ note = "" }: Values): Promise<string> {
+  async function save({ note = "" }: Values, began: string | undefined): Promise<string> {
     if (note.trim() === "" || note === text) return "Nothing was changed.";
-    await call("case_update", { case_id, note, note_id: id });
+    await call("case_update", { case_id, note, note_id: id, version: began });
     return "The note is saved.";
   }
   return (
-    <Form draft={`note ${case_id} ${id}`} version={text} submit="Save" action={save} onDone={onDone}>
+    <Form draft={`note ${case_id} ${id}`} version={version} submit="Save" action={save} onDone={onDone}>
       <Field label="Note" name="note" initial={text} rows={6} required hint="An export can leave your notes out." />
     </Form>
   );
@@ -40,14 +40,14 @@ export function Notes(): VNode {
     <Card title="Latest notes" actions={may("case_update") && add}>
       {notes.length === 0 && <Empty title="No notes yet" />}
       <ul class="entries whole">
-        {notes.map(({ id, at, text }) => (
+        {notes.map(({ id, at, text, version }) => (
           <li key={id}>
             <div class="row muted">
               <Time at={at} />
               {may("case_update") && (
                 <div class="row end">
                   <DialogButton label="Edit" title="Edit the note" look="quiet">
-                    {(close) => <NoteForm id={id} text={text} onDone={close} />}
+                    {(close) => <NoteForm id={id} text={text} version={version} onDone={close} />}
                   </DialogButton>
                   <RemoveNote id={id} />
                 </div>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { call } from "../../api/request.ts";
+import { ApiError, call } from "../../api/request.ts";
 import { useTool } from "../../api/use-data.ts";
 import { ActionButton, Confirm } from "../../ui/controls.tsx";
 import { Field, Form } from "../../ui/form.tsx";
@@ -18,6 +18,11 @@ interface SandboxView {
 type Change = (change: object) => Promise<unknown>;
 
 const ATTEMPTS = { network: "Connect to", write: "Write", read: "Read" };
+
+const STALE = new ApiError({
+  type: "conflict",
+  message: "Nothing was saved, since the sandbox has been changed elsewhere. Choose above which to keep.",
+});
 
 const linesOf = (text = ""): string[] => text.split("\n").flatMap((line) => line.trim() || []);
 
@@ -58,7 +63,9 @@ function RulesForm({ draft, rules, change }: { draft: string; rules: Rules; chan
       submit="Save the sandbox"
       draft={draft}
       version={JSON.stringify(rules)}
-      action={async ({ network, write, read }) => {
+      action={async ({ network, write, read }, began) => {
+        // `sandbox_set` takes no version.
+        if (began !== JSON.stringify(rules)) throw STALE;
         await change({ replace: true, network: linesOf(network), write: linesOf(write), read: linesOf(read) });
         return "The sandbox is saved.";
       }}

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { call, fieldError } from "../../api/request.ts";
+import { call } from "../../api/request.ts";
 import { Confirm } from "../../ui/controls.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
 import { Field, Form, type Values } from "../../ui/form.tsx";
@@ -15,18 +15,15 @@ export function rightsOf({ servers, tools }: GroupView): string {
 
 interface GroupFormProps {
   group?: GroupView;
-  taken?: string[];
   close(): void;
 }
 
-function GroupForm({ group, taken = [], close }: GroupFormProps): VNode {
-  async function save({ name = group?.name, servers, tools }: Values): Promise<void> {
-    if (taken.includes(String(name).trim().toLowerCase())) throw fieldError("name", "There is already such a group.");
-    await call("group_set", { name, servers: listIn(servers), tools: listIn(tools) });
+function GroupForm({ group, close }: GroupFormProps): VNode {
+  async function save({ name = group?.name, servers, tools }: Values, version = "nothing"): Promise<void> {
+    await call("group_set", { name, servers: listIn(servers), tools: listIn(tools), version });
   }
-  const version = group && JSON.stringify([group.servers, group.tools]);
   return (
-    <Form submit="Save" draft={`group:${group?.name ?? ""}`} version={version} action={save} onDone={close}>
+    <Form submit="Save" draft={`group:${group?.name ?? ""}`} version={group?.version} action={save} onDone={close}>
       {!group && (
         <Field label="Name" name="name" required hint="With single sign-on, the name that the provider has." />
       )}
@@ -69,11 +66,7 @@ function Remove({ name, members }: GroupView): VNode {
 }
 
 export function Groups({ groups }: { groups: GroupView[] }): VNode {
-  const actions = (
-    <DialogButton label="New group">
-      {(close) => <GroupForm taken={groups.map(({ name }) => name)} close={close} />}
-    </DialogButton>
-  );
+  const actions = <DialogButton label="New group">{(close) => <GroupForm close={close} />}</DialogButton>;
   return (
     <Card title="Groups" actions={actions}>
       <Table

@@ -13,6 +13,7 @@ export interface GroupView {
   servers: string[];
   tools: string[];
   members: string[];
+  version: string;
   warnings: string[];
 }
 

@@ -2,8 +2,8 @@ import { type Caller, lastingToken } from "../../core/caller.ts";
 import { SpineError } from "../../core/errors.ts";
 import type { Machine } from "../../core/host/machine.ts";
 import { ownsMachine, requireOwner } from "../../core/oversight.ts";
-import { canonicalJson, tryParseJson } from "../../lib/json/json.ts";
-import { versionOf } from "./config-text.ts";
+import { versionOf } from "../../core/versions.ts";
+import { tryParseJson } from "../../lib/json/json.ts";
 import type { AdminParts, ClientChange, ClientView } from "./parts.ts";
 
 // What Spine knows of clients is in its commands, which edit their files under a lock of their own. So these run them.
@@ -57,7 +57,7 @@ export async function changeClient(
   }
   const attempt = async (how: string): Promise<ClientChange> => {
     const { changed, steps, files, backups } = await run<ClientChange>(machine, [command, client, ...flags, how]);
-    return { changed, steps, files, backups, version: versionOf(canonicalJson([steps, files])) };
+    return { changed, steps, files, backups, version: versionOf([steps, files]) };
   };
   if (dry_run) return attempt("--dry-run");
   if (version !== undefined && version !== (await attempt("--dry-run")).version)

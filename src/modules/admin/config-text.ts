@@ -6,14 +6,12 @@ import { type ConfigProblem, loadConfig } from "../../core/config/load.ts";
 import { PlannedSecrets, readSecrets } from "../../core/config/planned-secrets.ts";
 import { SpineError } from "../../core/errors.ts";
 import { requireOwner } from "../../core/oversight.ts";
-import { sha256 } from "../../lib/ids.ts";
+import { requireVersion, versionOf } from "../../core/versions.ts";
 import { type JsonObject, objectIn } from "../../lib/json/json.ts";
 import { type ConfigChanges, changesBetween } from "./config-changes.ts";
 import type { AdminParts, configView } from "./parts.ts";
 
 type ConfigView = z.input<typeof configView>;
-
-export const versionOf = (text: string): string => sha256(text).slice(0, 20);
 
 function refuseLine(what: string, { line, message }: ConfigProblem): never {
   throw new SpineError("validation", `${what} Line ${line}: ${message}`, {
@@ -77,8 +75,7 @@ export async function replaceConfig(
 ): Promise<ConfigView & ConfigChanges> {
   requireOwner(caller);
   const check = (present: string): void => {
-    if (version !== undefined && version !== versionOf(present))
-      throw new SpineError("conflict", "The config has been changed since it was read.");
+    requireVersion("the config", version, versionOf(present));
     requireNoLostKey(present, given);
     requireUsable(given);
     requireNoBrokenServer(present, given);

@@ -70,8 +70,6 @@ export const coordinationAnalyzeTaskOutput = z.object({
 
 export type Analysis = z.output<typeof coordinationAnalyzeTaskOutput>;
 
-export const NOTHING = "nothing";
-
 export const workflowSaveInput = z.object({
   name: z.string().optional().describe("Letters, digits and _"),
   description: z.string().optional().describe("What it does, for searches and for matching tasks"),

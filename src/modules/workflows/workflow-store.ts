@@ -1,6 +1,7 @@
 import { SpineError } from "../../core/errors.ts";
 import type { Services } from "../../core/feature.ts";
 import { tooLarge } from "../../core/limits.ts";
+import { requireNamedVersion } from "../../core/versions.ts";
 import { newId } from "../../lib/ids.ts";
 import { parseExact, stringifyExact } from "../../lib/json/exact-json.ts";
 import { clip } from "../../lib/json/json.ts";
@@ -8,7 +9,6 @@ import { didYouMean } from "../../lib/nearest.ts";
 import { BUILT_IN } from "./built-in.ts";
 import type { SavedWorkflow } from "./language/definition.ts";
 import { MAX, workflowName } from "./limits.ts";
-import { NOTHING } from "./schemas.ts";
 
 /** Stores each user's saved workflows, and serves them together with the built-in ones. */
 export class WorkflowStore {
@@ -49,14 +49,7 @@ export class WorkflowStore {
     const { host, events } = this.services;
     const { name } = workflow;
     return host.db.transaction(() => {
-      if (replaces !== undefined && replaces !== (this.versionOf(user, name) ?? NOTHING)) {
-        throw replaces === NOTHING
-          ? new SpineError("conflict", `A workflow is already named "${name}".`, {
-              hint: "Use another name.",
-              details: { field: "name" },
-            })
-          : new SpineError("conflict", "This workflow has changed meanwhile, so your edit was not saved.");
-      }
+      requireNamedVersion("workflow", name, replaces, this.versionOf(user, name));
       const replaced = this.#delete(user, name);
       if (host.db.all("SELECT 1 FROM workflows WHERE user = ?", user).length >= MAX.savedByUser)
         throw tooLarge("The number of saved workflows", String(MAX.savedByUser), "workflow_delete removes one.");

@@ -46,7 +46,7 @@ export function people(start: Start) {
     const [a, b] = [await workbench(scratch, "http-modern"), await workbench(scratch, "http-modern")];
     const hub = await start({ mcpServers: { a: a.entry, b: b.entry }, list: ["a__*", "b__*"] });
     const { ok, data } = hub;
-    await ok("group_set", { name: "support", servers: ["a"] });
+    const { version } = await ok("group_set", { name: "support", servers: ["a"] });
     const ana = await join(hub, "ana", ["support"]);
     let changes = 0;
     const { client, call } = await connectTo(hub.url, ana.assistant, {
@@ -62,7 +62,7 @@ export function people(start: Start) {
     expect((await data(ana.assistant, "services_status")).services.map(({ name }) => name)).toEqual(["a"]);
 
     const before = changes;
-    await ok("group_set", { name: "support", servers: [], tools: ["b__g*"] });
+    await ok("group_set", { name: "support", servers: [], tools: ["b__g*"], version });
     await expect.poll(() => changes).toBeGreaterThan(before);
     expect([await works("a__get"), await works("b__get"), await works("b__set")]).toEqual([false, true, false]);
     expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["b__get", "b__grow"]);

@@ -8,9 +8,10 @@ import { refuseToDropSandbox } from "../../../core/config/wrapped.ts";
 import { SpineError } from "../../../core/errors.ts";
 import { requireOwner } from "../../../core/oversight.ts";
 import type { CallContext } from "../../../core/tool/call.ts";
-import { canonicalJson, clip, isObject, type JsonObject } from "../../../lib/json/json.ts";
+import { requireVersion, versionOf } from "../../../core/versions.ts";
+import { clip, isObject, type JsonObject } from "../../../lib/json/json.ts";
 import { didYouMean } from "../../../lib/nearest.ts";
-import { editConfig, requireNoLostKey, requireUsable, versionOf } from "../config-text.ts";
+import { editConfig, requireNoLostKey, requireUsable } from "../config-text.ts";
 import { type AdminParts, type ServerCheck, type Slot, sectionOf } from "../parts.ts";
 import { checkServer } from "./check.ts";
 import { withInputs } from "./inputs.ts";
@@ -23,8 +24,6 @@ export function entryIn(text: string, slot: Slot): JsonObject | undefined {
   const entry = valueAt(jsonc.parse(text), pathOf(slot));
   return isObject(entry) ? entry : undefined;
 }
-
-export const entryVersion = (entry: JsonObject): string => versionOf(canonicalJson(entry));
 
 function requireEntry(text: string, slot: Slot): JsonObject {
   const entry = entryIn(text, slot);
@@ -106,9 +105,7 @@ export async function updateServer(
   const planned = new PlannedSecrets(await readSecrets(vault), () => false);
   const settings = Object.entries(planned.protect(slot.name, changes));
   const edit = (text: string): string => {
-    const present = entryVersion(requireEntry(text, slot));
-    if (version !== undefined && version !== present)
-      throw new SpineError("conflict", `"${slot.name}" has been changed since it was read.`);
+    requireVersion("the server's entry", version, versionOf(requireEntry(text, slot)));
     const edited = settings.reduce((soFar, [key, value]) => {
       const path = [...pathOf(slot), key];
       return value === null ? jsonc.remove(soFar, path) : jsonc.set(soFar, path, value);

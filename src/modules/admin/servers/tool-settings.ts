@@ -8,10 +8,11 @@ import { SpineError } from "../../../core/errors.ts";
 import { requireOwner } from "../../../core/oversight.ts";
 import { namesOf, needsPerson, type Tool } from "../../../core/tool/tool.ts";
 import { fitsTool, isSwitchedOn, type ToolName } from "../../../core/tool/tool-patterns.ts";
+import { versionOf } from "../../../core/versions.ts";
 import { clip, type JsonObject } from "../../../lib/json/json.ts";
 import { editConfig, requireUsable } from "../config-text.ts";
 import { type AdminParts, type ServerTool, type Slot, sectionOf } from "../parts.ts";
-import { entryIn, entryVersion, pathOf } from "./edit.ts";
+import { entryIn, pathOf } from "./edit.ts";
 import { callerIn } from "./listing.ts";
 
 const nameOf = ({ name, upstream }: Tool): ToolName => ({
@@ -41,7 +42,7 @@ export function describeServer(
     on,
     action: actionOn(tool),
   }));
-  return { entry: entry && JSON.stringify(entry, null, 2), version: entry && entryVersion(entry), tools };
+  return { entry: entry && JSON.stringify(entry, null, 2), version: entry && versionOf(entry), tools };
 }
 
 function blockedBy(pattern: string | undefined, what: string): SpineError {

@@ -3,6 +3,7 @@ import type { Caller } from "../../../core/caller.ts";
 import { SpineError } from "../../../core/errors.ts";
 import type { Database } from "../../../core/host/database.ts";
 import { tooLarge } from "../../../core/limits.ts";
+import { versionOf } from "../../../core/versions.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import type { JsonObject } from "../../../lib/json/json.ts";
 import type { EvidenceItem } from "../evidence/parts.ts";
@@ -73,6 +74,13 @@ export function detailsOf(db: Database, caller: Caller, row: CaseRow): CaseDetai
     date_order: row.date_order,
     parties: partiesOf(db, row),
   };
+}
+
+export const EDITABLE = ["title", "case_type", "description", "status", "scope", "date_order"] as const;
+
+/** It covers the case's own fields and its parties, so that new evidence or a note holds up no edit of those. */
+export function caseVersion(db: Database, row: CaseRow): string {
+  return versionOf([EDITABLE.map((field) => row[field]), partiesOf(db, row)]);
 }
 
 export function isUnread({ textStatus }: EvidenceItem): boolean {

@@ -1,3 +1,4 @@
+import { versionOf } from "../../../core/versions.ts";
 import type { ChronicleEntry } from "../../security/index.ts";
 import type { CaseRef } from "./case-table.ts";
 import type { CaseParts } from "./parts.ts";
@@ -10,6 +11,8 @@ export const NOTE_REMOVED = "case.note_removed";
 export function noteId({ id, data }: ChronicleEntry): string {
   return typeof data.replaces === "string" ? data.replaces : id;
 }
+
+export const noteVersion = ({ data }: ChronicleEntry): string => versionOf(data.note);
 
 /** Leaves out the notes that were changed or removed since. The entries must be oldest first. */
 export function withoutOldNotes(entries: ChronicleEntry[]): ChronicleEntry[] {

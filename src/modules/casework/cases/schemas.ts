@@ -121,6 +121,7 @@ export const undated = z.object({
   also_in: z.array(z.string()).optional().describe("Other evidence that says or quotes the same, 20 at most"),
   corrected: z.literal(true).optional().describe("A person set its date or wording"),
   hidden: z.literal(true).optional(),
+  version: z.string().optional().describe("For case_event. Only an added or corrected event has one"),
   readings: z.array(z.string()).optional().describe("What an ambiguous date may mean"),
 });
 
@@ -146,8 +147,9 @@ export type TimelineEvent = z.input<typeof event>;
 export type Unread = z.input<typeof unread>;
 
 export const caseGetOutput = caseDetails.extend({
+  version: z.string().describe("For case_update"),
   notes: z
-    .array(z.object({ id: z.string(), at: z.string(), by: z.string(), text: z.string() }))
+    .array(z.object({ id: z.string(), at: z.string(), by: z.string(), text: z.string(), version: z.string() }))
     .describe("The latest 20, newest first. case_timeline has them all"),
   counts: z.object({
     evidence: z.int(),

@@ -3,6 +3,7 @@ import { SpineError } from "../../../core/errors.ts";
 import type { CallContext } from "../../../core/tool/call.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
+import { requireVersion } from "../../../core/versions.ts";
 import { newId } from "../../../lib/ids.ts";
 import { clip } from "../../../lib/json/json.ts";
 import { type CaseRow, requireCase } from "../cases/case-table.ts";
@@ -10,7 +11,7 @@ import { recordChange } from "../cases/details.ts";
 import type { CaseParts } from "../cases/parts.ts";
 import { name, oneCase, text } from "../cases/schemas.ts";
 import { DateSelection } from "../cases/timeline/date-table.ts";
-import { type EventEdit, findEdit, storeEdit } from "../cases/timeline/event-table.ts";
+import { type EventEdit, eventVersion, findEdit, storeEdit } from "../cases/timeline/event-table.ts";
 import { noSuchEvidence } from "../cases/withheld.ts";
 
 const moment = z.union(
@@ -25,6 +26,7 @@ const input = oneCase.extend({
   evidence_id: name.optional().describe("The file that an added event rests on"),
   hidden: z.boolean().optional().describe("Keeps it out of the timeline and exports"),
   reset: z.boolean().optional().describe("Undoes every change to it, and removes an added one"),
+  version: name.optional().describe('From case_timeline, or "nothing" if it gives none. Refuses a stale edit'),
 });
 
 const CHANGES = ["added", "corrected", "settled", "hidden", "shown", "reset", "removed"] as const;
@@ -55,6 +57,7 @@ function changeEvent(parts: CaseParts, request: Request, { caller }: CallContext
   const { date, event, evidence_id, hidden, reset } = request;
   const row = requireCase(db, caller, request.case_id, "write");
   const [before, found] = startOf(parts, row, request);
+  requireVersion("the event", request.version, eventVersion(before));
   const given = [date, event, evidence_id, hidden].some((value) => value !== undefined);
   if (given === Boolean(reset))
     throw new SpineError("validation", 'Give "date", "event", "evidence_id" or "hidden", or else "reset" alone.');

@@ -2,8 +2,8 @@ import type { Caller } from "../../../core/caller.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { requireCase } from "../cases/case-table.ts";
-import { detailsOf, isUnread } from "../cases/details.ts";
-import { noteId, notesOf } from "../cases/notes.ts";
+import { caseVersion, detailsOf, isUnread } from "../cases/details.ts";
+import { noteId, notesOf, noteVersion } from "../cases/notes.ts";
 import type { CaseParts } from "../cases/parts.ts";
 import { caseGetOutput, type Overview, oneCase } from "../cases/schemas.ts";
 import { withheldItems } from "../cases/withheld.ts";
@@ -18,10 +18,17 @@ export async function overview(parts: CaseParts, caller: Caller, id: string): Pr
   const { linked, unlinked } = finance.countOf(row);
   return {
     ...detailsOf(host.db, caller, row),
+    version: caseVersion(host.db, row),
     notes: (await notesOf(parts, row))
       .slice(-NOTES_SHOWN)
       .reverse()
-      .map((note) => ({ id: noteId(note), at: note.at, by: String(note.data.by), text: String(note.data.note) })),
+      .map((note) => ({
+        id: noteId(note),
+        at: note.at,
+        by: String(note.data.by),
+        text: String(note.data.note),
+        version: noteVersion(note),
+      })),
     counts: {
       evidence: items.length,
       unread: items.filter(isUnread).length,

@@ -4,12 +4,17 @@ import { SpineError } from "../../../core/errors.ts";
 import type { Database } from "../../../core/host/database.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
+import { requireVersion } from "../../../core/versions.ts";
+import { withLock } from "../../../db/with-lock.ts";
+import { MINUTE } from "../../../lib/clock.ts";
 import { canonicalJson, clip } from "../../../lib/json/json.ts";
 import { didYouMean } from "../../../lib/nearest.ts";
 import { type CaseRow, requireCase, requireFreeInTeam } from "../cases/case-table.ts";
 import {
   type CaseDetails,
+  caseVersion,
   detailsOf,
+  EDITABLE,
   isSameParty,
   type Party,
   partiesOf,
@@ -18,7 +23,7 @@ import {
   setParties,
   withParties,
 } from "../cases/details.ts";
-import { NOTE_REMOVED, NOTED, noteId, notesOf } from "../cases/notes.ts";
+import { NOTE_REMOVED, NOTED, noteId, notesOf, noteVersion } from "../cases/notes.ts";
 import type { CaseParts } from "../cases/parts.ts";
 import {
   caseDetails,
@@ -34,8 +39,6 @@ import {
   text,
 } from "../cases/schemas.ts";
 import { chooseWithheld } from "../cases/withheld.ts";
-
-const FIELDS = ["title", "case_type", "description", "status", "scope", "date_order"] as const;
 
 function without(parties: Party[], given: string): Party[] {
   const meant = parties.filter((party) => party.id === given || isSameParty(party, { name: given }));
@@ -58,15 +61,20 @@ async function checkNotes(parts: CaseParts, caller: Caller, change: CaseChange):
     throw new SpineError("validation", 'With "note_id", give the new text as "note".');
   const named = [change.note_id, change.remove_note].filter((id) => id !== undefined);
   if (named.length === 0) return;
-  const notes = (await notesOf(parts, requireCase(parts.host.db, caller, change.case_id, "write"))).map(noteId);
-  const unknown = named.find((id) => !notes.includes(id));
+  const notes = await notesOf(parts, requireCase(parts.host.db, caller, change.case_id, "write"));
+  const versions = new Map(notes.map((note) => [noteId(note), noteVersion(note)]));
+  const unknown = named.find((id) => !versions.has(id));
   if (unknown) throw new SpineError("not_found", `The case has no note "${clip(unknown, 80)}".`);
+  if (change.note_id !== undefined) requireVersion("the note", change.version, versions.get(change.note_id));
 }
 
-function updateCase(parts: CaseParts, caller: Caller, change: CaseChange): CaseDetails & { changed: string[] } {
+type Updated = CaseDetails & { changed: string[] };
+
+function updateCase(parts: CaseParts, caller: Caller, change: CaseChange): Updated {
   const { db, clock } = parts.host;
   return db.transaction(() => {
     const before = requireCase(db, caller, change.case_id, "write");
+    if (change.note_id === undefined) requireVersion("the case", change.version, caseVersion(db, before));
     const after = { ...before };
     const changed: string[] = [];
     // The team is also told of the change that makes a shared case private.
@@ -75,7 +83,7 @@ function updateCase(parts: CaseParts, caller: Caller, change: CaseChange): CaseD
       changed.push(field);
       recordChange(parts, caller, visibleAs, "case.updated", { field, from, to });
     };
-    for (const field of FIELDS) {
+    for (const field of EDITABLE) {
       const value = change[field] ?? before[field];
       if (value === before[field]) continue;
       if (field === "scope" && value === "team") requireFreeInTeam(db, before.id);
@@ -100,8 +108,8 @@ function updateCase(parts: CaseParts, caller: Caller, change: CaseChange): CaseD
     if (chosen.includes(true)) changed.push("withheld");
     if (changed.length > 0) after.updated_at = clock.now();
     db.run(
-      `UPDATE cases SET ${FIELDS.map((field) => `${field} = ?`).join(", ")}, updated_at = ? WHERE user = ? AND key = ?`,
-      ...[...FIELDS.map((field) => after[field]), after.updated_at, after.user, after.key],
+      `UPDATE cases SET ${EDITABLE.map((field) => `${field} = ?`).join(", ")}, updated_at = ? WHERE user = ? AND key = ?`,
+      ...[...EDITABLE.map((field) => after[field]), after.updated_at, after.user, after.key],
     );
     return { ...detailsOf(db, caller, after), changed };
   });
@@ -122,6 +130,7 @@ const input = oneCase.extend({
   date_order: dateOrder.optional().describe("How to read 03/04/2024 where its document does not tell"),
   withhold: z.array(name).optional().describe("Ids of evidence to leave out of exports"),
   disclose: z.array(name).optional().describe("Ids of evidence to put in. A bank statement is withheld until then"),
+  version: name.optional().describe("From case_get: the case's, or with `note_id` the note's. Refuses a stale edit"),
 });
 
 export type CaseChange = z.output<typeof input>;
@@ -138,9 +147,12 @@ export function caseUpdate(parts: CaseParts): Tool {
     aliases: { id: "case_id" },
     output: caseDetails.extend({ changed: z.array(z.string()) }),
     examples: [{ case_id: "2024-CV-0012", status: "pending", note: "Waiting for the landlord's reply." }],
-    async handler(args, { caller }) {
-      await checkNotes(parts, caller, args);
-      return updateCase(parts, caller, args);
+    handler(args, { caller, signal }) {
+      const update = (): Promise<Updated> =>
+        checkNotes(parts, caller, args).then(() => updateCase(parts, caller, args));
+      if (args.note_id === undefined) return update();
+      // Notes are read outside the transaction, so two edits of one note take turns.
+      return withLock(parts.host, { name: `case-note:${args.note_id}`, ttlMs: MINUTE }, signal, update);
     },
   });
 }

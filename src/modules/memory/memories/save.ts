@@ -5,6 +5,7 @@ import type { Services } from "../../../core/feature.ts";
 import type { Database } from "../../../core/host/database.ts";
 import { LIMITS, tooLarge } from "../../../core/limits.ts";
 import type { CallContext } from "../../../core/tool/call.ts";
+import { requireVersion } from "../../../core/versions.ts";
 import { restAfter } from "../../../db/slices.ts";
 import { newId } from "../../../lib/ids.ts";
 import {
@@ -62,11 +63,7 @@ function replacedBy(
   duplicate?: string,
 ): MemoryRow[] {
   const named = write.supersedes ? versionsOf(db, write.supersedes).at(-1) : undefined;
-  if (write.onlyIfCurrent && named?.id !== write.supersedes) {
-    throw new SpineError("conflict", "This memory has changed meanwhile, so your edit was not saved.", {
-      hint: "Read its current version, then edit that.",
-    });
-  }
+  if (write.onlyIfCurrent) requireVersion("the memory", write.supersedes, named?.id);
   const keyed = duplicate ? undefined : findByKey(db, scope, write.key);
   const rows = [named, keyed?.id === named?.id ? undefined : keyed].flatMap((row) =>
     row && row.id !== duplicate ? row : [],

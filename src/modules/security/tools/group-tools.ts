@@ -3,19 +3,29 @@ import type { Caller } from "../../../core/caller.ts";
 import { requireOwner } from "../../../core/oversight.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
+import { requireNamedVersion, versionOf } from "../../../core/versions.ts";
 import type { Group } from "../users/group-store.ts";
 import { globList, groupName } from "../users/names.ts";
 import { forOwner, type UserParts } from "../users/parts.ts";
 import { warnings } from "../users/warnings.ts";
 
 const names = z.array(z.string());
-const groupView = z.object({ name: z.string(), servers: names, tools: names, members: names, warnings });
+const groupView = z.object({
+  name: z.string(),
+  servers: names,
+  tools: names,
+  members: names,
+  version: z.string().describe("For group_set"),
+  warnings,
+});
 
 export type GroupView = z.output<typeof groupView>;
 
+const groupVersion = ({ servers, tools }: Group): string => versionOf([servers, tools]);
+
 function viewOf({ groups, globs }: UserParts, group: Group, caller: Caller): GroupView {
   const unmatched = [...globs.ofServers(group.servers), ...globs.ofGroup(group.tools, caller)];
-  return { ...group, members: groups.members(group.name), warnings: unmatched };
+  return { ...group, members: groups.members(group.name), version: groupVersion(group), warnings: unmatched };
 }
 
 export function groupSet(parts: UserParts): Tool {
@@ -30,12 +40,17 @@ export function groupSet(parts: UserParts): Tool {
       tools: globList
         .optional()
         .describe("Globs of further tools, such as `files__read_*`. Default: as before, but `servers` ends a `*`"),
+      version: z
+        .string()
+        .optional()
+        .describe('Refuses to undo an edit made since. With "nothing", the name must be new'),
     }),
     output: groupView,
     examples: [{ name: "support", servers: ["tracker"], tools: ["github_pull_get"] }],
-    handler({ name, servers, tools }, { caller }) {
+    handler({ name, servers, tools, version }, { caller }) {
       requireOwner(caller);
       const before = parts.groups.find(name);
+      requireNamedVersion("group", name, version, before && groupVersion(before));
       // Whoever names a group's servers means it to have no others.
       const kept = (before?.tools ?? []).filter((glob) => !servers || glob !== "*");
       const group = { name, servers: servers ?? before?.servers ?? [], tools: tools ?? kept };

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { credentialType } from "../../../core/credential-types.ts";
-import { SpineError } from "../../../core/errors.ts";
 import { actingFor } from "../../../core/oversight.ts";
 import { isRedactable } from "../../../core/redaction/forms.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
+import { NOTHING, requireNamedVersion } from "../../../core/versions.ts";
 import { addedWarning, warnings } from "../users/warnings.ts";
 import { secretName, secretOwner, secretView } from "../vault/secret.ts";
 import type { VaultParts } from "../vault/secret-manager.ts";
@@ -34,12 +34,7 @@ export function secretSet({ services, secretManager, store, users }: VaultParts)
     async handler({ name, value, replaces, ...details }, { caller }) {
       const user = actingFor(caller, details.user);
       const old = store.find({ user, kind: "secret", name });
-      if (replaces !== undefined && replaces !== (old ? store.view(old).updated_at : null)) {
-        const message = replaces
-          ? `"${name}" has been changed since it was read.`
-          : `There is a secret "${name}" already.`;
-        throw new SpineError("conflict", message);
-      }
+      requireNamedVersion("secret", name, replaces === null ? NOTHING : replaces, old && store.view(old).updated_at);
       const secret = await secretManager.set(name, value, { ...details, user, by: caller });
       const notes = [
         !isRedactable(value) && NOT_HIDDEN,

@@ -1,4 +1,5 @@
 import type { Database } from "../../../../core/host/database.ts";
+import { versionOf } from "../../../../core/versions.ts";
 import type { CaseRef } from "../case-table.ts";
 
 /** What a person did to an event. A field that is null stays as it was found. */
@@ -10,6 +11,11 @@ export interface EventEdit {
   date: string | null;
   event: string | null;
   hidden: number;
+}
+
+/** An event has none while it is as its document gives it, even if it is hidden. */
+export function eventVersion({ added, item, date, event }: EventEdit): string | undefined {
+  return date === null && event === null ? undefined : versionOf([date, event, added ? item : null]);
 }
 
 const COLUMNS = "id, added, item, date, event, hidden";

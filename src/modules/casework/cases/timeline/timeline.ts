@@ -16,7 +16,7 @@ import type {
 import { noSuchEvidence } from "../withheld.ts";
 import { type Contents, DATES_PER_ITEM, gather } from "./contents.ts";
 import { DateSelection, datedItems, STATEMENT, type StoredDate, sortKey } from "./date-table.ts";
-import { type EventEdit, editsOf } from "./event-table.ts";
+import { type EventEdit, editsOf, eventVersion } from "./event-table.ts";
 import { entryText, isNote, isWorthShowing, type NameOf, paymentText } from "./wording.ts";
 
 /** A list that can be read more than once, and holds only a little in memory. */
@@ -228,11 +228,13 @@ export async function timelinePage(
   ];
   const totals = { events: events.length, ambiguous: ambiguous.length, unread: unread.length };
   context.report.notices.push(...paymentWarnings(parts, row).map((warning) => `${warning} Use case_payments.`));
+  const versions = new Map(editsOf(db, row).map((edit) => [edit.id, eventVersion(edit)]));
+  const withVersion = <Event extends Undated>(one: Event): Event => ({ ...one, version: versions.get(one.id) });
   const end = offset + limit;
   return {
     id: addressOf(db, context.caller, row),
-    events: first(events, limit),
-    ambiguous: first(ambiguous, limit),
+    events: first(events, limit).map(withVersion),
+    ambiguous: first(ambiguous, limit).map(withVersion),
     unread: unread.slice(offset, end),
     totals: { ...totals, hidden: timeline.edited().filter(({ hidden }) => hidden).length },
     next_offset: end < Math.max(...Object.values(totals)) ? end : null,
