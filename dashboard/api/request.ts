@@ -14,6 +14,8 @@ export interface Failure {
   field?: string;
   /** The values that a pasted entry still needs. */
   inputs?: { id: string; description?: string; secret: boolean }[];
+  /** The secrets that an edit would replace, which the user must first agree to. */
+  secrets?: string[];
 }
 
 export class ApiError extends Error implements Failure {
@@ -22,10 +24,12 @@ export class ApiError extends Error implements Failure {
   readonly line: number | undefined;
   readonly field: string | undefined;
   readonly inputs: Failure["inputs"];
+  readonly secrets: string[] | undefined;
 
-  constructor({ type, message, hint, line, field, inputs }: Failure) {
+  constructor({ type, message, hint, line, field, inputs, secrets }: Failure) {
     super(message);
     this.inputs = inputs;
+    this.secrets = secrets;
     this.field = field;
     this.type = type;
     this.hint = hint;

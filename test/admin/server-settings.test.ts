@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { readSecrets } from "../../src/core/config/planned-secrets.ts";
 import { BIN } from "../browser/support/serving.ts";
 import { callFromCli } from "../support/cli.ts";
 import { dataOf, machine, put, textOf } from "../support/client-files.ts";
@@ -79,6 +80,50 @@ test("an edit keeps comments and other settings, and a refused one stores no key
     env: { API_KEY: "${secret:a-API_KEY}" },
   });
   expect((await update({ command: "older" })).error.type).toBe("conflict");
+});
+
+const [OLD_KEY, NEW_KEY] = ["sample-81c7d2e94f", "sample-5b0e7a13c6"];
+
+async function hubWithKey(name: string, entry: object, rest: object = {}) {
+  const scratch = new Scratch({ ...rest, mcpServers: { a: { command: "a", disabled: true, ...entry } } });
+  const { data, hub } = openTestHub(scratch);
+  await hub.vault.set(name, OLD_KEY);
+  const update = (changes: object, more = {}) => data("server_update", { name: "a", changes, ...more }, PERSON);
+  const vault = async () => Object.fromEntries(await readSecrets(hub.vault));
+  return { update, vault, entry: () => dataOf(`${scratch.home}/config.json`).mcpServers.a };
+}
+
+test.each([
+  ["a-API_KEY", (key: string) => ({ env: { API_KEY: key } })],
+  ["my-own-name", (key: string) => ({ env: { API_KEY: key } })],
+  ["my-own-name", (key: string) => ({ args: ["--token", key] })],
+])("a key typed over %s replaces it, once that is agreed to", async (name, holding) => {
+  const { update, vault, entry } = await hubWithKey(name, holding(`\${secret:${name}}`));
+  const before = entry();
+  expect((await update(holding(NEW_KEY))).error).toMatchObject({ type: "conflict", secrets: [name] });
+  expect(await vault()).toEqual({ [name]: OLD_KEY });
+  expect(await update(holding(NEW_KEY), { replace_secrets: [name] })).toEqual({ secrets: [name] });
+  expect([await vault(), entry()]).toEqual([{ [name]: NEW_KEY }, before]);
+});
+
+const REFERENCE = "${secret:a-API_KEY}";
+
+test.each([
+  ["a project's server", {}, { projects: { shop: { mcpServers: { a: { command: "a", env: { KEY: REFERENCE } } } } } }],
+  ["a broken entry", {}, { projects: { shop: { mcpServers: { b: { command: 7, env: { KEY: REFERENCE } } } } } }],
+  ["a setting", {}, { notion: { token: REFERENCE } }],
+  ["the same entry", { args: [REFERENCE] }, {}],
+])("a secret that %s also uses is kept", async (_user, own, rest) => {
+  const { update, vault, entry } = await hubWithKey("a-API_KEY", { env: { API_KEY: REFERENCE }, ...own }, rest);
+  await update({ env: { API_KEY: NEW_KEY } }, { replace_secrets: ["a-API_KEY"] });
+  expect(await vault()).toEqual({ "a-API_KEY": OLD_KEY, "a-API_KEY-2": NEW_KEY });
+  expect(entry().env).toEqual({ API_KEY: "${secret:a-API_KEY-2}" });
+});
+
+test("a key for another variable replaces nothing", async () => {
+  const { update, vault } = await hubWithKey("a-API_KEY", { env: { API_KEY: REFERENCE } });
+  await update({ env: { OTHER_TOKEN: NEW_KEY } });
+  expect(await vault()).toEqual({ "a-API_KEY": OLD_KEY, "a-OTHER_TOKEN": NEW_KEY });
 });
 
 test("a server that was broken already does not hold up another edit of the config", async () => {

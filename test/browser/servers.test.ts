@@ -85,6 +85,29 @@ test("a tool's switch and rule hold for a client, and an edit of a changed entry
   await expect.poll(() => page.getByLabel("Variables").inputValue()).toBe("THEIRS=1");
 });
 
+test("a key typed over its reference replaces the secret, and the server starts with it", async () => {
+  const scratch = new Scratch();
+  const { command, args } = notesServer(scratch);
+  const seen = scratch.path("seen");
+  const noting = put(scratch.path("note.cjs"), `fs = require("fs"); fs.writeFileSync("${seen}", process.env.API_KEY)`);
+  const notes = { command, args: ["--require", noting, ...args], env: { API_KEY: "sample-81c7d2e94f" } };
+  await callFromCli(scratch, "server_add", { name: "notes", entry: JSON.stringify(notes) });
+  const { page } = await dashboard(scratch);
+  await visit(page, "servers/notes");
+  await press(page, "Test");
+  await sees(page, "notes answers, with 2 tools.");
+  await page.getByLabel("Variables").fill("API_KEY=sample-5b0e7a13c6");
+  await press(page, "Save and test");
+  await sees(page, "notes-API_KEY has a value already, which will be lost for good.");
+  await press(page, "Cancel");
+  expect(textOf(seen)).toBe("sample-81c7d2e94f");
+  await press(page, "Save and test");
+  await press(page, "Replace");
+  await expect.poll(() => page.getByLabel("Variables").inputValue()).toBe("API_KEY=${secret:notes-API_KEY}");
+  expect(textOf(seen)).toBe("sample-5b0e7a13c6");
+  expect((await callFromCli(scratch, "secret_list")).secrets).toMatchObject([{ name: "notes-API_KEY" }]);
+});
+
 test("VS Code's settings are pasted, and asked for their key, and a name in use is said by its field", async () => {
   const scratch = new Scratch();
   const notes = { type: "stdio", ...notesServer(scratch), env: { WHO: "${input:who}" } };

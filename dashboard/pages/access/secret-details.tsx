@@ -38,7 +38,7 @@ export function usersOf({ servers, settings, given_to_client }: Secret): string 
   return new Intl.ListFormat("en-GB").format(users);
 }
 
-function confirmReplacing(name: string, old: Secret | undefined): Promise<void> {
+export function confirmReplacing(name: string, old?: Secret): Promise<void> {
   const users = old && usersOf(old);
   const text = `${name} has a value already, which will be lost for good.${users ? ` It is used by ${users}.` : ""}`;
   return askFirst({ title: `Replace ${name}?`, label: "Replace", text });

@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { parseExact, stringifyExact } from "../../../src/lib/json/exact-json.ts";
-import { call } from "../../api/request.ts";
+import { call, failureOf } from "../../api/request.ts";
 import { useDraft } from "../../state/drafts.ts";
 import { Switch } from "../../ui/controls.tsx";
 import { Field, Form, type Values } from "../../ui/form.tsx";
 import { objectTyped } from "../../ui/json-field.ts";
 import { Card } from "../../ui/layout.tsx";
+import { confirmReplacing } from "../access/secret-details.tsx";
 import type { ServerCheck } from "./check.tsx";
 import { type Entry, EntryFields, entryOf, fieldValuesOf, kindOf } from "./entry-fields.tsx";
 import type { Slot } from "./server-table.tsx";
@@ -30,13 +32,22 @@ export function Connection({ slot, text, version, onChecked }: ConnectionProps):
   const entry: Entry = parseExact(text);
   const key = JSON.stringify(slot);
   const [way, setWay] = useDraft<"form" | "json">(`way to edit ${key}`, "form");
+  // A replaced key leaves the entry as it was, so the fields are drawn anew to take the key off the screen.
+  const [saves, setSaves] = useState(0);
   const kind = kindOf(entry);
   const fields = way === "form" ? kind : undefined;
   async function save(values: Values, began: string | undefined): Promise<string> {
     const changes = fields
       ? changesBetween(entryOf(fields, fieldValuesOf(entry)), entryOf(fields, values))
       : changesBetween(entry, objectTyped("json", values.json));
-    const { check } = await call<{ check?: ServerCheck }>("server_update", { ...slot, changes, version: began });
+    const update = (replace_secrets?: string[]): Promise<{ check?: ServerCheck }> =>
+      call("server_update", { ...slot, changes, version: began, replace_secrets });
+    const { check } = await update().catch(async (error) => {
+      const { secrets } = failureOf(error);
+      if (!secrets) throw error;
+      for (const name of secrets) await confirmReplacing(name);
+      return update(secrets);
+    });
     onChecked(check);
     return "Saved.";
   }
@@ -47,11 +58,12 @@ export function Connection({ slot, text, version, onChecked }: ConnectionProps):
       actions={kind && <Switch label="What to edit" value={way} options={ways} onChange={setWay} />}
     >
       <Form
-        key={fields ?? "json"}
+        key={`${fields} ${saves}`}
         draft={`server ${fields} ${key}`}
         version={version}
         submit="Save and test"
         action={save}
+        onDone={() => setSaves(saves + 1)}
         onAttempt={() => onChecked(undefined)}
       >
         {fields ? (

@@ -17,7 +17,7 @@ export interface SecretUse {
 }
 
 /** The names of this user's secrets in a value. `${secret:NAME}` is always the owner's. */
-function secretsIn(value: unknown, user: string): string[] {
+export function secretsIn(value: unknown, user: string): string[] {
   const references = [...JSON.stringify(value ?? null).matchAll(REFERENCE)];
   return references.flatMap(([, perUser, name = ""]) => (perUser || user === OWNER ? [name.trim()] : []));
 }

@@ -9,12 +9,13 @@ import { SpineError } from "../../../core/errors.ts";
 import { requireOwner } from "../../../core/oversight.ts";
 import type { CallContext } from "../../../core/tool/call.ts";
 import { requireVersion, versionOf } from "../../../core/versions.ts";
-import { clip, isObject, type JsonObject } from "../../../lib/json/json.ts";
+import { clip, isObject, type JsonObject, mapStrings } from "../../../lib/json/json.ts";
 import { didYouMean } from "../../../lib/nearest.ts";
 import { editConfig, requireNoLostKey, requireUsable } from "../config-text.ts";
 import { type AdminParts, type ServerCheck, type Slot, sectionOf } from "../parts.ts";
 import { checkServer } from "./check.ts";
 import { withInputs } from "./inputs.ts";
+import { replacedSecrets } from "./replaced-keys.ts";
 
 export const pathOf = ({ name, project }: Slot): string[] => [...sectionOf(project), "mcpServers", name];
 
@@ -93,32 +94,70 @@ export async function addServers(parts: AdminParts, addition: Addition, context:
   return { added, secrets: [...planned.added.keys()], ...(failed.length > 0 && { failed }) };
 }
 
+interface Update extends Slot {
+  changes: JsonObject;
+  version?: string;
+  replace_secrets: string[];
+}
+
+function withChanges(parts: AdminParts, text: string, { changes, version, ...slot }: Update): string {
+  requireVersion("the server's entry", version, versionOf(requireEntry(text, slot)));
+  const edited = Object.entries(changes).reduce((soFar, [key, value]) => {
+    const path = [...pathOf(slot), key];
+    return value === null ? jsonc.remove(soFar, path) : jsonc.set(soFar, path, value);
+  }, text);
+  const problem = problemOf(parts, requireEntry(edited, slot));
+  if (problem) throw new SpineError("validation", problem, { hint: "Nothing was changed." });
+  return edited;
+}
+
+/** Tries the update, and only then stores its plain keys. Gives the changes with references in their place. */
+async function storeKeys(parts: AdminParts, caller: Caller, update: Update): Promise<[JsonObject, stored: string[]]> {
+  const { host, vault } = parts;
+  const secrets = await readSecrets(vault);
+  const planned = new PlannedSecrets(secrets, () => false);
+  const changes = planned.protect(update.name, update.changes);
+  const text = host.config.text();
+  const edited = withChanges(parts, text, { ...update, changes });
+  const [before, after] = [requireEntry(text, update), requireEntry(edited, update)];
+  const edit = { server: update.name, before, after, config: jsonc.parse(edited) };
+  const replaced = replacedSecrets(parts, caller, edit, [...planned.added.keys()]);
+  const keys = new Map([...replaced].map(([fresh, old]) => [old, planned.added.get(fresh) as string]));
+  const unasked = [...keys]
+    .filter(([name, key]) => secrets.has(name) && secrets.get(name) !== key && !update.replace_secrets.includes(name))
+    .map(([name]) => name);
+  if (unasked.length > 0) {
+    throw new SpineError("conflict", `This would replace the value of ${unasked.join(" and ")} for good.`, {
+      hint: 'To go ahead, name each in "replace_secrets".',
+      details: { secrets: unasked },
+    });
+  }
+  for (const fresh of replaced.keys()) planned.added.delete(fresh);
+  await planned.store(vault);
+  for (const [name, key] of keys) await vault.set(name, key, { by: caller });
+  // This retires the copies that run with an old key, so that the test which follows uses the new one.
+  await vault.catchUp();
+  const renamed = (one: string): string =>
+    [...replaced].reduce((soFar, [fresh, old]) => soFar.replaceAll(`\${secret:${fresh}}`, `\${secret:${old}}`), one);
+  return [mapStrings(changes, renamed), [...planned.added.keys(), ...keys.keys()]];
+}
+
 /** Changes some settings of an entry, and leaves the others and the comments as they are written. */
 export async function updateServer(
   parts: AdminParts,
-  { changes, version, ...slot }: Slot & { changes: JsonObject; version?: string },
+  update: Update,
   context: CallContext,
 ): Promise<{ secrets: string[]; check?: ServerCheck }> {
-  const { host, vault } = parts;
+  const { name: server, project } = update;
   requireOwner(context.caller);
-  requireNoLostKey("", JSON.stringify(changes));
-  const planned = new PlannedSecrets(await readSecrets(vault), () => false);
-  const settings = Object.entries(planned.protect(slot.name, changes));
-  const edit = (text: string): string => {
-    requireVersion("the server's entry", version, versionOf(requireEntry(text, slot)));
-    const edited = settings.reduce((soFar, [key, value]) => {
-      const path = [...pathOf(slot), key];
-      return value === null ? jsonc.remove(soFar, path) : jsonc.set(soFar, path, value);
-    }, text);
-    const problem = problemOf(parts, requireEntry(edited, slot));
-    if (problem) throw new SpineError("validation", problem, { hint: "Nothing was changed." });
-    return edited;
-  };
-  const { disabled, command, url, openapi } = requireEntry(edit(host.config.text()), slot);
-  await planned.store(vault);
-  editConfig(parts, { change: "server_edited", server: slot.name, project: slot.project }, edit);
+  requireNoLostKey("", JSON.stringify(update.changes));
+  const [changes, secrets] = await storeKeys(parts, context.caller, update);
+  editConfig(parts, { change: "server_edited", server, project }, (text) =>
+    withChanges(parts, text, { ...update, changes }),
+  );
+  const { disabled, command, url, openapi } = requireEntry(parts.host.config.text(), update);
   const starts = !disabled && Boolean(command || url || openapi);
-  return { secrets: [...planned.added.keys()], check: starts ? await checkServer(parts, slot, context) : undefined };
+  return { secrets, check: starts ? await checkServer(parts, update, context) : undefined };
 }
 
 export function switchServer(parts: AdminParts, caller: Caller, { name, project }: Slot, disabled: boolean): void {

@@ -12,6 +12,10 @@ export function serverUpdate(parts: AdminParts): Tool {
     input: slot.extend({
       changes: z.record(z.string(), z.unknown()).describe("The new value of each setting. Null removes one"),
       version: z.string().optional().describe("From server_get: refuses to undo an edit made since"),
+      replace_secrets: z
+        .array(z.string())
+        .default([])
+        .describe("The secrets that new keys may replace. A conflict names any that is missing in `secrets`"),
     }),
     output: z.object({
       secrets: z.array(z.string()).describe("The keys that were stored"),
