@@ -3,7 +3,8 @@ import { requireOwner } from "../../../core/oversight.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { isoTime } from "../../../lib/clock.ts";
-import { allTokens, statusOf } from "../tokens/token.ts";
+import { groupBy } from "../../../lib/group-by.ts";
+import { allTokens, statusOf, type Token } from "../tokens/token.ts";
 import { forOwner, type UserParts } from "../users/parts.ts";
 import type { User } from "../users/user-store.ts";
 
@@ -19,8 +20,11 @@ const userView = z.object({
 
 export type UserView = z.output<typeof userView>;
 
-function viewOf({ host: { db, clock }, groups }: UserParts, { name, addedAt, disabledAt }: User): UserView {
-  const all = allTokens(db, name);
+function viewOf(
+  { host: { clock }, groups }: UserParts,
+  { name, addedAt, disabledAt }: User,
+  all: Token[] = [],
+): UserView {
   const active = all.filter((token) => statusOf(token, clock.now()) === "active");
   const invitations = active.filter(({ kind }) => kind === "invitation").length;
   const seen = all.reduce((last, { usedAt = 0 }) => Math.max(last, usedAt), 0);
@@ -46,7 +50,8 @@ export function userList(parts: UserParts): Tool {
     examples: [{}],
     handler(_args, { caller }) {
       requireOwner(caller);
-      return { users: parts.store.all().map((user) => viewOf(parts, user)) };
+      const tokens = groupBy(allTokens(parts.host.db, null), ({ user }) => user);
+      return { users: parts.store.all().map((user) => viewOf(parts, user, tokens.get(user.name))) };
     },
   });
 }
