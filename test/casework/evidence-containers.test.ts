@@ -49,6 +49,18 @@ test("a zip gives its files as items, three zips deep at most", async () => {
   expect((await verify()).ok).toBe(true);
 });
 
+test("a zip's files keep their order though several are read at once, and a repeated one is stored once", async () => {
+  const { data } = await connect(new Scratch());
+  const { ingest, list, verify } = await openCase(data);
+  // The first ones take longest.
+  const files = Array.from({ length: 14 }, (_, n) => [`note-${n}.txt`, `Note ${n}. `.repeat(n < 2 ? 100_000 : 1)]);
+  const names = ["notes.zip", ...files.map(([name]) => name)];
+  const items = await ingest("notes.zip", zip({ ...Object.fromEntries(files), "again.txt": "Note 13. " }));
+  expect(items).toMatchObject([...names, "again.txt"].map((filename) => ({ filename, text_status: "ok" })));
+  expect((await list()).map(({ filename }) => filename)).toEqual(names);
+  expect((await verify()).ok).toBe(true);
+});
+
 test("a zip is refused by its declared sizes, and an entry may not outgrow its own", async () => {
   const file = Buffer.from(zip({ "big.txt": "x".repeat(2 ** 21), "ok.txt": "fine" }));
   const capacity = { ...MACHINE_CAPACITY, parsedBytes: 2 ** 20 };

@@ -4,6 +4,7 @@ import type { Caller } from "../../../core/caller.ts";
 import { SpineError, toSpineError } from "../../../core/errors.ts";
 import type { Host } from "../../../core/host/host.ts";
 import { restAfter } from "../../../db/slices.ts";
+import { eachAtOnce } from "../../../lib/each-at-once.ts";
 import { decodeBlock, findTerms, readDocument } from "../tasks.ts";
 import { identify } from "./formats/identify.ts";
 import { type Attachment, overLimit, type Verdict, ZIP_FILES } from "./formats/reading.ts";
@@ -83,6 +84,8 @@ export interface Intake extends EvidenceParts {
   password?: string;
   /** The zips that this item lies in. */
   zips?: { depth: number; left: Allowance };
+  /** How many of a zip's files are added at once. The zips inside it get no such share, which would multiply. */
+  filesAtATime?: number;
   /** After this time, OCR starts on no more pages. */
   until?: number;
   /** Is called for each message or attachment that has been added, and for each batch of OCR. */
@@ -98,16 +101,20 @@ const oneAtATime = new PQueue({ concurrency: 1 });
 type AddChild = (attachment: Attachment, zips?: Intake["zips"]) => Promise<void>;
 
 /** Adds a zip's files. Zips inside it draw on its allowance, since each alone may keep to the limits. */
-async function unpack({ host, zips }: Intake, files: Attachment[], addChild: AddChild): Promise<void> {
+async function unpack(
+  { host, zips, filesAtATime = 1 }: Intake,
+  files: Attachment[],
+  addChild: AddChild,
+): Promise<void> {
   const { depth, left } = zips ?? { depth: 0, left: { files: ZIP_FILES, bytes: host.capacity.parsedBytes } };
   if (depth >= DEEPEST_ZIP) throw new SpineError("too_large", `It lies inside ${DEEPEST_ZIP} other zips.`);
-  for (const file of files) {
+  await eachAtOnce(files, filesAtATime, (file) => {
     left.bytes -= file.bytes.length;
     if (left.bytes < 0) throw overLimit("With the zips inside it, its unpacked size", host.capacity, "parsedBytes");
     if (left.files <= 0)
       throw new SpineError("too_large", `With the zips inside it, it holds over ${ZIP_FILES} files.`);
-    await addChild(file, { depth: depth + 1, left });
-  }
+    return addChild(file, { depth: depth + 1, left });
+  });
 }
 
 async function read(

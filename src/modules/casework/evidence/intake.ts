@@ -3,6 +3,7 @@ import type { Database } from "../../../core/host/database.ts";
 import { yieldToEventLoop } from "../../../core/host/host.ts";
 import type { RequestOptions } from "../../../core/tool/call.ts";
 import { isoTime, MINUTE, SECOND, unlessAborted } from "../../../lib/clock.ts";
+import { eachAtOnce } from "../../../lib/each-at-once.ts";
 import { newId } from "../../../lib/ids.ts";
 import { clip, type JsonObject } from "../../../lib/json/json.ts";
 import type { SourceFile, SourceListing } from "../sources/source-file.ts";
@@ -158,16 +159,29 @@ async function storeFile(intake: Intake, file: SourceFile, turn?: Promise<unknow
   return store(intake, await file.open(), { filename: name, source }, turn);
 }
 
+/** Returns a function that hands each file the `turn` for `store`. */
+function takingTurns(): (keep: (turn: Promise<unknown>) => Promise<StoredFile>) => Promise<StoredFile> {
+  let turn: Promise<unknown> = Promise.resolve();
+  return (keep) => {
+    const kept = keep(turn);
+    turn = Promise.allSettled([turn, kept]).then(() => undefined);
+    return kept;
+  };
+}
+
 /** Extracts an item's text, and ingests and returns its attachments. */
 async function readItem(intake: Intake, row: Row, start: Uint8Array): Promise<Ingested[]> {
-  const children: Ingested[] = [];
+  const children: Ingested[][] = [];
+  const inTurn = takingTurns();
   await extractText(intake, row, start, async ({ filename, bytes }: Attachment, zips = intake.zips) => {
-    const inner = { ...intake, depth: (intake.depth ?? 0) + 1, zips };
+    const inner = { ...intake, depth: (intake.depth ?? 0) + 1, zips, filesAtATime: 1 };
     const arrival = { filename, parent: row.id, source: { via: "attachment" } };
-    children.push(...(await finish(inner, await store(inner, new Blob([bytes]).stream(), arrival))));
+    const place = children.push([]) - 1;
+    const kept = await inTurn((turn) => store(inner, new Blob([bytes]).stream(), arrival, turn));
+    children[place] = await finish(inner, kept);
     intake.advanced?.();
   });
-  return children;
+  return children.flat();
 }
 
 async function areIntact({ host, signal }: Intake, items: Ingested[]): Promise<boolean> {
@@ -240,25 +254,23 @@ export async function addListing(
     reportedAt = host.clock.now();
     progress?.({ progress: done, total });
   };
-  if (!isFolder && files[0]) return { items: await addFile({ ...intake, advanced: advance }, files[0]), skipped };
+  if (!isFolder && files[0]) {
+    // A host with no machine has no threads to keep busy, and little memory.
+    const filesAtATime = host.machine ? FILES_AT_A_TIME : 1;
+    return { items: await addFile({ ...intake, advanced: advance, filesAtATime }, files[0]), skipped };
+  }
 
   const results: Ingested[][] = files.map(() => []);
-  const queue = files.entries();
-  let turn: Promise<unknown> = Promise.resolve();
-  const work = async (): Promise<void> => {
-    for (const [index, file] of queue) {
-      if (signal.aborted) return;
-      const kept = storeFile(intake, file, turn);
-      turn = Promise.allSettled([turn, kept]).then(() => undefined);
-      try {
-        results[index] = await finish(intake, await kept);
-      } catch (error) {
-        skipped.push({ filename: file.name, reason: messageOf(error) });
-      }
-      advance(files.length);
+  const inTurn = takingTurns();
+  await eachAtOnce(files, FILES_AT_A_TIME, async (file, index) => {
+    signal.throwIfAborted();
+    try {
+      results[index] = await finish(intake, await inTurn((turn) => storeFile(intake, file, turn)));
+    } catch (error) {
+      skipped.push({ filename: file.name, reason: messageOf(error) });
     }
-  };
-  await Promise.all(Array.from({ length: FILES_AT_A_TIME }, work));
+    advance(files.length);
+  });
   signal.throwIfAborted();
   return { items: results.flat(), skipped };
 }
