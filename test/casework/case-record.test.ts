@@ -264,6 +264,26 @@ test("a chat message stays whole, on its own day and on the day that it speaks o
   expect(await lines()).toEqual([`2024-02-03T11:02 ${said}`, `2024-02-04 ${said}`]);
 });
 
+test("in a long chat, each date stays with its own message, however long that is", async () => {
+  const { data, ingest } = await openRecord();
+  const bodies: Record<number, string> = {
+    249: "Due 1 May 2020",
+    251: `${"Well. ".repeat(6000)}Due 2 May 2020`,
+    599: "Due 3 May 2020",
+  };
+  const messages = Array.from(
+    { length: 600 },
+    (_, n) => `13/2/24, 11:02 - P${n}: ${bodies[n] ?? (n % 2 ? "ok" : "No 5")}\n`,
+  );
+  await ingest("chat.txt", messages.join(""));
+  const { events } = await data("case_timeline", { case_id, until: "2020" });
+  expect(events.map(({ date, event }) => `${date} ${event.slice(0, 4)}`)).toEqual([
+    "2020-05-01 P249",
+    "2020-05-02 P251",
+    "2020-05-03 P599",
+  ]);
+});
+
 test("the stamp above a message in a screenshot is told with the message", async () => {
   const { ingest, lines } = await openRecord();
   await ingest("texts.txt", "Jan 8, 2024 at 9:14 AM\n\nIt got worse.\n\nFriday, Jan 19, 2024 at 6:02 PM\n\nNo charge.");

@@ -8,12 +8,12 @@ import type { ReadInput, ReadOutput } from "./finance/read/index.ts";
 
 export type { PictureEngines } from "./evidence/formats/raster.ts";
 
-export const analyzeChunk: CpuTask<Chunk, ChunkReading> = {
+export const analyzeChunks: CpuTask<Chunk[], ChunkReading[]> = {
   name: "analysis.read",
-  async run(chunk) {
+  async run(chunks) {
     const { readChunk } = await import("./analysis/reading/read-chunk.ts");
     const { withTagger } = await import("./analysis/reading/vocabulary.ts");
-    return withTagger(() => readChunk(chunk));
+    return withTagger(() => chunks.map(readChunk));
   },
 };
 
@@ -48,7 +48,7 @@ export const readStatements: CpuTask<ReadInput, ReadOutput> = {
 };
 
 /** The work that runs in threads. Each task loads its code on first use. */
-export const TASKS: CpuTask[] = [analyzeChunk, readDocument, decodeBlock, findTerms, readStatements];
+export const TASKS: CpuTask[] = [analyzeChunks, readDocument, decodeBlock, findTerms, readStatements];
 
 /** The work on pictures, to whose input a thread adds its host's `engines`. */
 export const PICTURE_TASKS: CpuTask[] = [drawPicture, recognizePages];

@@ -16,6 +16,8 @@ export function serve(tasks: CpuTask[]): void {
   for (const stream of [process.stdout, process.stderr]) stream.write = () => true;
   // PDF.js leaves promises rejected when it drops a damaged file, by which time the thread has other work.
   process.on("unhandledRejection", () => undefined);
+  // No stack leaves the thread, and csv-parse makes an error for each row of another width than the first.
+  Error.stackTraceLimit = 0;
   const reply = (message: Reply): void => parentPort?.postMessage(message);
   parentPort?.on("message", async ({ task, input }: Request) => {
     try {

@@ -1,8 +1,17 @@
 import { type Host, yieldToEventLoop } from "../../../core/host/host.ts";
-import { analyzeChunk } from "../tasks.ts";
+import { analyzeChunks } from "../tasks.ts";
 import { chunksOf } from "./chunks.ts";
 import { noteOrders, type ProvenOrders } from "./date-order.ts";
-import { ANALYSES, type Analysis, type Finding, type Findings, type KnownName, noFindings } from "./findings.ts";
+import {
+  ANALYSES,
+  type Analysis,
+  type DatedEvent,
+  type Finding,
+  type Findings,
+  type KnownName,
+  noFindings,
+} from "./findings.ts";
+import type { Chunk, ChunkReading } from "./reading/read-chunk.ts";
 
 const CHUNK_CHARS = 32_000;
 const NAMES_CARRIED = 500;
@@ -15,6 +24,8 @@ export interface Document {
   /** How to read 03/04/2024 where the document's other dates do not tell. */
   order?: "dmy" | "mdy";
 }
+
+export type Passage = { text: string } & Omit<Document, "parts">;
 
 interface ReadOptions {
   analyses: readonly Analysis[];
@@ -45,6 +56,10 @@ function latestNames(names: KnownName[]): KnownName[] {
   return [...new Map(names.map((one) => [one.name, one])).values()].slice(-NAMES_CARRIED);
 }
 
+function assumeOrder(order: Document["order"], proven: ProvenOrders): void {
+  if (order) for (const separator of "/.-") proven[separator] ??= [order === "dmy" ? "day_first" : "month_first"];
+}
+
 /** Reads chunk by chunk, carrying along the names met so far. */
 export async function readDocument(host: Host, document: Document, options: ReadOptions): Promise<DocumentReading> {
   const { analyses, thorough, earlier = [], room, signal } = options;
@@ -56,8 +71,7 @@ export async function readDocument(host: Host, document: Document, options: Read
       if (chunks.push({ ...chunk, page }) % 16 === 0) await yieldToEventLoop(host);
     }
   }
-  if (document.order)
-    for (const separator of "/.-") orders[separator] ??= [document.order === "dmy" ? "day_first" : "month_first"];
+  assumeOrder(document.order, orders);
 
   const whole: DocumentReading = {
     findings: noFindings(),
@@ -70,7 +84,7 @@ export async function readDocument(host: Host, document: Document, options: Read
   for (const [index, { text, offset, page }] of chunks.entries()) {
     signal.throwIfAborted();
     const chunk = { text, analyses, thorough, orders, writtenAt, first: index === 0, known: whole.names, earlier };
-    const reading = await host.offload(analyzeChunk, chunk, signal);
+    const [reading] = (await host.offload(analyzeChunks, [chunk], signal)) as [ChunkReading];
     writtenAt = reading.writtenAt;
     whole.names = latestNames([...whole.names, ...reading.names]);
     whole.chars.english += text.length - reading.foreignChars;
@@ -89,4 +103,34 @@ export async function readDocument(host: Host, document: Document, options: Read
     await yieldToEventLoop(host);
   }
   return whole;
+}
+
+/** Returns the dates of each passage. Short ones go to a thread together, since the trip costs more than reading one. */
+export async function datesOfEach(host: Host, passages: Passage[], signal: AbortSignal): Promise<DatedEvent[][]> {
+  const options = { analyses: ["timeline"] as const, thorough: true };
+  const found: DatedEvent[][] = [];
+  const waiting: Chunk[] = [];
+  let chars = 0;
+  async function readWaiting(): Promise<void> {
+    if (waiting.length === 0) return;
+    chars = 0;
+    for (const { findings } of await host.offload(analyzeChunks, waiting.splice(0), signal))
+      found.push(findings.timeline);
+    await yieldToEventLoop(host);
+  }
+  for (const { text, writtenAt, order } of passages) {
+    if (chars + text.length > CHUNK_CHARS) await readWaiting();
+    if (text.length > CHUNK_CHARS) {
+      const document = { parts: [{ text }], writtenAt, order };
+      found.push((await readDocument(host, document, { ...options, signal })).findings.timeline);
+      continue;
+    }
+    const orders: ProvenOrders = {};
+    noteOrders(text, orders);
+    assumeOrder(order, orders);
+    waiting.push({ ...options, text, orders, writtenAt, first: true, known: [], earlier: [] });
+    chars += text.length;
+  }
+  await readWaiting();
+  return found;
 }

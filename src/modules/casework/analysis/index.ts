@@ -1,27 +1,24 @@
 import type { Feature, Services } from "../../../core/feature.ts";
 import { intelligenceAnalyze } from "../tools/intelligence-analyze.ts";
 import type { AnalysisPorts } from "./analyze.ts";
-import type { Document } from "./document.ts";
-import type { Analysis, DatedEvent, Entity, Findings } from "./findings.ts";
-
-type Passage = { text: string } & Omit<Document, "parts">;
+import type { Passage } from "./document.ts";
+import type { DatedEvent, Entity } from "./findings.ts";
 
 export interface Analyzer {
   entities(text: string, signal: AbortSignal): Promise<Entity[]>;
-  /** Returns the text's dates in reading order. */
-  dates(passage: Passage, signal: AbortSignal): Promise<DatedEvent[]>;
+  /** Returns each passage's dates in reading order. */
+  dates(passages: Passage[], signal: AbortSignal): Promise<DatedEvent[][]>;
 }
 
 export function createAnalysis(services: Services, ports: AnalysisPorts): Analyzer & Feature {
-  async function find(analysis: Analysis, { text, ...known }: Passage, signal: AbortSignal): Promise<Findings> {
-    const { readDocument } = await import("./document.ts");
-    const options = { analyses: [analysis], thorough: true, signal };
-    return (await readDocument(services.host, { parts: [{ text }], ...known }, options)).findings;
-  }
-
+  const { host } = services;
   return {
     tools: [intelligenceAnalyze(services, ports)],
-    entities: async (text, signal) => (await find("entities", { text }, signal)).entities,
-    dates: async (passage, signal) => (await find("timeline", passage, signal)).timeline,
+    async entities(text, signal) {
+      const { readDocument } = await import("./document.ts");
+      const options = { analyses: ["entities"] as const, thorough: true, signal };
+      return (await readDocument(host, { parts: [{ text }] }, options)).findings.entities;
+    },
+    dates: async (passages, signal) => (await import("./document.ts")).datesOfEach(host, passages, signal),
   };
 }

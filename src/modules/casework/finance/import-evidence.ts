@@ -15,6 +15,16 @@ function bytesOf({ host, evidence }: FinanceParts, item: EvidenceItem): Promise<
   return readBytes(host, { name: item.filename, bytes: item.bytes, open: () => evidence.open(item) });
 }
 
+/** Up to this size, taking a text from the database holds up no other call. */
+const SMALL_BYTES = 64 * 1024;
+
+/** A small text file's stored text says the same as its original, and costs much less than opening that. */
+async function contentOf(parts: FinanceParts, item: EvidenceItem): Promise<Uint8Array> {
+  const isSmallText = item.mediaType === "text/plain" && item.textStatus === "ok" && item.bytes <= SMALL_BYTES;
+  const [page] = isSmallText ? parts.evidence.pages(item) : [];
+  return page && !page.modelMade ? new TextEncoder().encode(page.text) : bytesOf(parts, item);
+}
+
 /** What an item has of a bank statement. */
 export interface StatementFinding {
   /** It was imported as one, or is in a form that can be. */
@@ -53,7 +63,7 @@ export async function findStatement(
     : !NEVER_STATEMENTS.test(item.mediaType);
   const whole = pages.has(1) || pages.size * 2 > last;
   if (mayBeRead && item.bytes <= host.capacity.textBytes) {
-    const reading = await readingOf(host, await bytesOf(parts, item), { if_unbalanced: "import" }, signal);
+    const reading = await readingOf(host, await contentOf(parts, item), { if_unbalanced: "import" }, signal);
     const isLocked = "refused" in reading && reading.question?.argument === "password";
     if (isLocked ? hasOwnText : !reading.doubtful && (whole || pages.size === 0 || !("refused" in reading)))
       return importable;

@@ -10,6 +10,7 @@ import { type MailHeading, type Message, passagesOf, takeHeaders } from "./passa
 
 const EVENT_CHARS = 300;
 const HEADER_CHARS = 100;
+const MESSAGES_AT_A_TIME = 250;
 const MAIL_TYPES = ["message/rfc822", "application/vnd.ms-outlook"];
 /** A sentence with fewer words, such as "Due 3 April 2024", says different things in different files. */
 const TELLING_WORDS = 4;
@@ -60,6 +61,12 @@ function mailText({ from, to, subject }: MailHeading, quoted: boolean): string {
 
 type OnPage = Omit<FoundDate, "page" | "model_made" | "ocr">;
 
+interface Written {
+  text: string;
+  /** The day on which it was written. */
+  day: string | undefined;
+}
+
 export interface DateFinding {
   analyzer: Analyzer;
   order?: "dmy" | "mdy";
@@ -106,24 +113,35 @@ export class ItemDates {
     return lines.join("\n");
   }
 
-  async #mentions(text: string, day: string | undefined): Promise<DatedEvent[]> {
+  async #mentionsOfEach(texts: Written[]): Promise<DatedEvent[][]> {
     const { analyzer, order, signal } = this.finding;
-    if (!MAY_HOLD_DATE.test(text)) return [];
-    return (await analyzer.dates({ text, writtenAt: day, order }, signal)).filter((one) => !isBackground(text, one));
+    const passages = texts.map(({ text, day }) => ({ text, writtenAt: day, order }));
+    const asked = passages.filter(({ text }) => MAY_HOLD_DATE.test(text));
+    const dates = await analyzer.dates(asked, signal);
+    const found = new Map(asked.map((passage, index) => [passage, dates[index]]));
+    return passages.map((passage) => (found.get(passage) ?? []).filter((one) => !isBackground(passage.text, one)));
+  }
+
+  async #mentions(text: string, day: string | undefined): Promise<DatedEvent[]> {
+    return (await this.#mentionsOfEach([{ text, day }])).flat();
   }
 
   /** Each message is an event, whole. It is one again on each other day that it speaks of. */
   async *#inChat(text: string, messages: ChatMessage[]): AsyncGenerator<OnPage> {
     const open = messages.some(({ date }) => !date);
     const either = open ? [chatMessages(text, "dmy"), chatMessages(text, "mdy")] : [];
+    const bodies = messages.map(({ body, date }) => ({ text: body, day: date?.slice(0, 10) }));
+    let mentions: DatedEvent[][] = [];
     for (const [index, { date, stamp, author, body, isPlaceholder, start, bodyStart }] of messages.entries()) {
+      const place = index % MESSAGES_AT_A_TIME;
+      if (place === 0) mentions = await this.#mentionsOfEach(bodies.slice(index, index + MESSAGES_AT_A_TIME));
       if (isPlaceholder) continue;
       const said = { event: `${author}: ${body}`, quoted: false };
       const fact = [lettersOf(stamp), author, body];
       const readings = date ? [date] : either.flatMap((read) => read?.[index]?.date ?? []);
       yield { ...said, id: eventId(...fact), readings, text: stamp, start: text.indexOf(stamp, start) };
       const day = date?.slice(0, 10);
-      for (const mention of await this.#mentions(body, day)) {
+      for (const mention of mentions[place] ?? []) {
         const readings = readingsOf(mention, day);
         if (readings.every((reading) => reading === day)) continue;
         const id = eventId(...fact, mention.text);

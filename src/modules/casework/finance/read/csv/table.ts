@@ -73,7 +73,7 @@ export function columnsFor(role: Role, plainHeadings: string[]): number[] {
 export function isHeader(cells: string[]): boolean {
   if (cells.length < 2 || cells.length > 500 || cells.some(looksLikeDate)) return false;
   const plain = cells.map((cell) => plainHeading(cell.slice(0, 200)));
-  const has = (role: Role): boolean => columnsFor(role, plain).length > 0;
+  const has = (role: Role): boolean => plain.some((heading) => NAMES.get(role)?.includes(heading));
   return has("date") && (has("amount") || has("debit") || has("credit"));
 }
 
