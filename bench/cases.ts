@@ -1,8 +1,9 @@
-// Times casework through `spine mcp`: `npx tsx bench/cases.ts identities|timeline|export [COUNT]`, after a build.
+// Times casework through `spine mcp`: `npx tsx bench/cases.ts identities|timeline|kinds|export [COUNT]`, after a build.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { xlsx, zip } from "../test/support/evidence-files.ts";
 import { BIN, inFlight, percentile, rawClient, scratchHome, timed } from "./harness.ts";
 import { cpuMs, peakMb } from "./processes.ts";
 
@@ -55,19 +56,24 @@ async function identities(count = 100_000) {
   await median("with an initial and the common surname", 100, (n) => mint(`${word(n)[0]}. Common`));
 }
 
-async function ingest() {
-  await call("case_create", { case_id, title: "Bench", case_type: "general" });
-  await call("evidence_ingest", { case_id, path: files });
+async function restart() {
   await client.close();
   stopHub();
   client = await rawClient([BIN, "mcp"], env);
 }
 
+async function ingest() {
+  await call("case_create", { case_id, title: "Bench", case_type: "general" });
+  await call("evidence_ingest", { case_id, path: files });
+  await restart();
+}
+
+const lease = readFileSync(join(import.meta.dirname, "../examples/sample-case/lease.txt"), "utf8");
+/** Each dated sentence names its own flat, since the same words would be one event. */
+const ofFlat = (flat: number) =>
+  lease.replaceAll("2023", String(1990 + (flat % 33))).replace(/ (?=(?:on|by) [A-Z])/g, ` for flat ${flat} `);
+
 async function timeline(count = 1000) {
-  const lease = readFileSync(join(import.meta.dirname, "../examples/sample-case/lease.txt"), "utf8");
-  // Each dated sentence names its own flat, since the same words would be one event.
-  const ofFlat = (flat: number) =>
-    lease.replaceAll("2023", String(1990 + (flat % 33))).replace(/ (?=(?:on|by) [A-Z])/g, ` for flat ${flat} `);
   for (let n = 0; n < count; n++)
     writeFileSync(join(files, `${n}.txt`), [0, 1, 2].map((copy) => ofFlat(n * 3 + copy)).join(""));
   await ingest();
@@ -76,6 +82,36 @@ async function timeline(count = 1000) {
   await median(`later ones, of ${totals.events} events`, 20, () => call("case_timeline", { case_id }));
   await median("the last page", 5, () => call("case_timeline", { case_id, offset: totals.events - 100 }));
   await once("case_export", () => call("case_export", { case_id }));
+}
+
+const SAID = ["ok", "The plumber will come tomorrow", "Still leaking. Nobody came", "I paid 950 on 3 May", "Thanks"];
+
+function chatLine(n: number) {
+  const [, year, month, day, time] = /(\d+)-(\d+)-(\d+)T(.{5})/.exec(new Date(1.6e12 + n * 3e6).toISOString());
+  return `${day}/${month}/${year}, ${time} - ${n % 2 ? "Dana" : "Victor"}: ${SAID[n % SAID.length]}\n`;
+}
+
+const textCell = (text: string) => `<c t="inlineStr"><is><t>${text}</t></is></c>`;
+const paymentRow = (n: number) =>
+  `<row><c s="1"><v>${43_000 + (n >> 3)}</v></c>${textCell(`Shop ${n % 997}`)}<c s="2"><v>${-(n % 900) - 0.25}</v></c></row>`;
+
+/** Files as people have them, at `scale` times a usual size. Each meets a hub that has just started. */
+async function kinds(scale = 1) {
+  const times = <T>(count: number, make: (n: number) => T) => Array.from({ length: count * scale }, (_, n) => make(n));
+  const headings = `<row>${["Date", "Description", "Amount"].map(textCell).join("")}</row>`;
+  const made = {
+    [`${100 * scale} documents.zip`]: zip(Object.fromEntries(times(100, (n) => [`${n}.txt`, ofFlat(n)]))),
+    [`${3000 * scale} messages.txt`]: times(3000, chatLine).join(""),
+    [`${2000 * scale} payments.xlsx`]: xlsx({ Account: headings + times(2000, paymentRow).join("") }),
+  };
+  for (const [name, content] of Object.entries(made)) {
+    const path = join(files, name);
+    writeFileSync(path, content);
+    await restart();
+    const { id: case_id } = await call("case_create", { title: name, case_type: "general" });
+    await once(`evidence_ingest of ${name}`, () => call("evidence_ingest", { case_id, path }));
+    await once("  its first case_timeline", () => call("case_timeline", { case_id }));
+  }
 }
 
 async function large(gigabytes = 4) {
@@ -93,5 +129,5 @@ async function large(gigabytes = 4) {
 }
 
 const [part = "timeline", count] = process.argv.slice(2);
-await { identities, timeline, export: large }[part](count && Number(count));
+await { identities, timeline, kinds, export: large }[part](count && Number(count));
 await client.close();
