@@ -5,6 +5,7 @@ import { startUi } from "../test/browser/support/serving.ts";
 import { percentile, scratchHome, timed } from "./harness.ts";
 
 const ROUNDS = 21;
+const median = (times: number[]) => Number(percentile(times, 0.5).toFixed(1));
 const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [100_000, 1_000_000];
 
 for (const calls of sizes) {
@@ -28,7 +29,17 @@ for (const calls of sizes) {
     const tallying = await timed(async () => {
       while ((await call("call_statistics", {})).partial);
     });
-    const rows = { "tallying it all, once": Math.round(tallying) };
+    const rows: Record<string, object> = { "tallying it all, once": { takes: Math.round(tallying) } };
+    /** The longest that another client waits while a request is answered. */
+    const longestWait = async (request: Promise<unknown>) => {
+      let [done, longest] = [false, 0];
+      const answered = request.finally(() => {
+        done = true;
+      });
+      while (!done) longest = Math.max(longest, await timed(async () => (await fetch(`${ui.url}/health`)).text()));
+      await answered;
+      return longest;
+    };
     const [{ session }] = (await call("session_calls", { limit: 1 })).calls;
     const requests = {
       "figures of a day": ["call_statistics", { range: "day" }],
@@ -37,13 +48,18 @@ for (const calls of sizes) {
       "list of sessions": ["session_list", { all_projects: true, limit: 30 }],
       "a session's timeline": ["session_calls", { session, limit: 51 }],
       "failed calls": ["session_calls", { failed: true, limit: 50 }],
+      "a search of failed calls that finds none": ["session_calls", { failed: true, query: "walrus", limit: 50 }],
+      "the same, by session": ["session_list", { all_projects: true, failed: true, query: "walrus", limit: 30 }],
+      "a search of all sessions that finds none": ["session_list", { all_projects: true, query: "walrus", limit: 30 }],
       "a search of all calls that finds none": ["session_calls", { query: "walrus", limit: 50 }],
       "recurring sequences": ["neural_patterns", { action: "analyze" }],
     } as const;
     for (const [name, [tool, args]] of Object.entries(requests)) {
       const times: number[] = [];
       for (let round = 0; round < ROUNDS; round++) times.push(await timed(() => call(tool, args)));
-      rows[name] = Number(percentile(times, 0.5).toFixed(1));
+      const waits: number[] = [];
+      for (let round = 0; round < ROUNDS; round++) waits.push(await longestWait(call(tool, args)));
+      rows[name] = { takes: median(times), "others wait": median(waits) };
     }
     const { total } = await call("call_statistics", { range: "month" });
     console.log(`${calls} calls, of which ${total.calls} were counted. Milliseconds, the median of ${ROUNDS}:`);

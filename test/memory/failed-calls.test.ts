@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { fillHistory } from "../browser/support/history.ts";
 import { callFromCli, spine } from "../support/cli.ts";
 import { connect } from "../support/clients.ts";
@@ -91,6 +91,44 @@ test("paging through the failures of all sessions gives each once, newest first"
     WHERE client = 'cursor' AND NOT ok AND tool GLOB 'github__*' ORDER BY used_at DESC`;
   expect(sessions.length).toBeGreaterThan(0);
   expect(sessions.map(({ id }) => ({ id }))).toEqual(host.db.all(sql));
+});
+
+test("a search reads many sessions in a few statements, and gives what reading each call would", async () => {
+  const { hub, host, data } = openTestHub(new Scratch());
+  fillHistory(hub.services, 20_000);
+  const statements = vi.spyOn(host.db, "all");
+  for (const tool of ["session_calls", "session_list"]) await data(tool, { failed: true, query: "walrus" }, person);
+  expect(statements.mock.calls.length).toBeLessThan(100);
+
+  const found = async (query: string) => (await data("session_calls", { query, limit: 500 }, person)).calls;
+  const sql = `SELECT id FROM calls WHERE tool = 'files__search_files' AND instr(args, '77') ORDER BY at DESC`;
+  const all = host.db.all(sql);
+  expect(all.length).toBeGreaterThan(20);
+  expect(await found("77 FILES__SEARCH_files")).toMatchObject(all);
+  for (const wildcard of ["ord%r", "ord_r"]) expect(await found(wildcard)).toEqual([]);
+});
+
+test("one long session is searched to its first call, with other work let in", async () => {
+  const { host, data } = openTestHub(new Scratch());
+  await data("memory_get", { id: "quokka" });
+  const { session } = (await data("session_calls", { failed: true })).calls[0];
+  host.db.run(`WITH RECURSIVE places(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM places WHERE n < 30000)
+    INSERT INTO calls (key, user, id, tool, at, ok) SELECT key + n, user, id || n, 'a__b', at + n, 0 FROM calls, places`);
+  host.db.run("UPDATE sessions SET calls = 30001, used_at = used_at + 30000");
+  const asker = { ...person, connection: "other" };
+  let turns = 0;
+  const count = () => {
+    turns++;
+    waiting = setImmediate(count);
+  };
+  let waiting = setImmediate(count);
+  const { calls } = await data("session_calls", { session, failed: true, query: "quokka" }, asker);
+  clearImmediate(waiting);
+  expect(calls).toMatchObject([{ place: 1 }]);
+  expect(turns).toBeGreaterThan(10);
+  const page = await data("session_calls", { session, before: 2600, offset: 2498, limit: 4 }, asker);
+  expect(page.calls.map(({ place }) => place)).toEqual([101, 100, 99, 98]);
+  expect((await data("session_list", { query: "quokka" }, asker)).sessions).toMatchObject([{ id: session }]);
 });
 
 test("calls stay counted when their session is deleted before anyone has looked", async () => {

@@ -32,6 +32,21 @@ export function tools(start: Start) {
       expect(["denied", "not_configured"]).toContain((await refused(tool, {})).type);
   });
 
+  test("failed calls are found by a word of any length, and a stale edit of a note is refused", async () => {
+    const { ok, refused } = await start();
+    const word = "𠮷".repeat(30);
+    await refused("memory_get", { id: word });
+    const wanted = { failed: true, query: word };
+    expect((await ok("session_calls", wanted)).calls).toMatchObject([{ tool: "memory_get" }]);
+    expect((await ok("session_list", wanted)).sessions).toMatchObject([{ errors: 1 }]);
+
+    const { id: case_id } = await ok("case_create", { title: "Flat 4", case_type: "general" });
+    await ok("case_update", { case_id, note: "Draft" });
+    const [{ id: note_id, version }] = (await ok("case_get", { case_id })).notes;
+    await ok("case_update", { case_id, note_id, version, note: "Theirs" });
+    expect((await refused("case_update", { case_id, note_id, version, note: "Mine" })).type).toBe("conflict");
+  });
+
   test("sessions, memories, models and the chronicle keep what they are given, and erase it", async () => {
     const { ok, refused } = await start();
     const inOld = { "spine-session": "old" };

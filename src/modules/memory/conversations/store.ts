@@ -56,9 +56,9 @@ export class Conversations {
     return selectConversations(this.host.db, rest, JSON.stringify(idsOf(shelves)), limit, offset);
   }
 
-  /** A session's conversations, oldest first. */
-  ofSession(caller: Caller, session: string): Conversation[] {
-    return this.#among(this.access.own(caller), "session", session);
+  /** The conversations of one session or several, oldest first. */
+  ofSession(caller: Caller, ...sessions: string[]): Conversation[] {
+    return this.#among(this.access.own(caller), "session", ...sessions);
   }
 
   ofChat(caller: Caller, chat: string): Conversation | undefined {
@@ -152,9 +152,9 @@ export class Conversations {
     return [turn, conversation];
   }
 
-  #among(shelves: Shelf[], column: "session" | "chat" | "number", value: string | number): Conversation[] {
+  #among(shelves: Shelf[], column: "session" | "chat" | "number", ...values: (string | number)[]): Conversation[] {
     const allowed = new Set(idsOf(shelves));
-    const found = selectConversations(this.host.db, `${column} = ? ORDER BY started_at, number`, value);
-    return found.filter(({ shelf }) => allowed.has(shelf));
+    const rest = `${column} IN (SELECT value FROM json_each(?)) ORDER BY started_at, number`;
+    return selectConversations(this.host.db, rest, JSON.stringify(values)).filter(({ shelf }) => allowed.has(shelf));
   }
 }

@@ -85,6 +85,27 @@ export function sessionsShownTo(
   );
 }
 
+export type SessionSize = Pick<Session, "number" | "used_at" | "calls">;
+
+/** What a search needs to know of each of `sessionsShownTo`, in the same order. */
+export function sessionSizes(db: Database, caller: Caller, project?: string, limit = -1): SessionSize[] {
+  // One JSON text is several times quicker to hand over than a row each.
+  const row = db.get<{ list: string }>(
+    `SELECT json_group_array(json_array(number, used_at, calls)) AS list FROM (
+      SELECT number, used_at, calls FROM sessions WHERE user = ? AND project IS coalesce(?, project) AND ${SHOWN}
+      ORDER BY used_at DESC, number DESC LIMIT ?)`,
+    ...[caller.user, project ?? null, ...shownTo(caller, caller.person), limit],
+  );
+  const sizes: [number, number, number][] = JSON.parse(row?.list ?? "[]");
+  return sizes.map(([number, used_at, calls]) => ({ number, used_at, calls }));
+}
+
+/** Those of these sessions that still exist, in the same order. */
+export function sessionsOf(db: Database, user: string, sizes: SessionSize[]): Session[] {
+  const sql = "SELECT sessions.* FROM json_each(?) CROSS JOIN sessions ON number = value WHERE user = ? ORDER BY key";
+  return db.all<Session>(sql, JSON.stringify(sizes.map(({ number }) => number)), user);
+}
+
 /** The session to pick up by default: the latest of this worktree, else of the project, with work before look-ups. */
 export function latestSession(
   db: Database,

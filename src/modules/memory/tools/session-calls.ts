@@ -7,18 +7,14 @@ import type { Tool } from "../../../core/tool/tool.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import { parseExact } from "../../../lib/json/exact-json.ts";
 import { clip } from "../../../lib/json/json.ts";
-import { type FoundCall, findCalls, mayReadContents, unhurried } from "../sessions/call-search.ts";
-import { listSessions, requireSession, type Session } from "../sessions/session-table.ts";
+import { type FoundCall, findCalls, inGroups, mayReadContents, rest } from "../sessions/call-search.ts";
+import { requireSession, type SessionSize, sessionSizes } from "../sessions/session-table.ts";
 
 const MESSAGE_CHARS = 1000;
 
-type Found = [call: FoundCall, session: Session];
-
-function viewOf([{ at, ok, recovery, args, result, message, ...row }, session]: Found, told: boolean): CallView {
+function viewOf({ at, ok, recovery, args, result, message, ...row }: FoundCall, told: boolean): CallView {
   return {
     ...row,
-    session: session.id,
-    client: session.client,
     at: isoTime(at),
     ok: ok === 1,
     message: told && message !== null ? clip(String(message), MESSAGE_CHARS) : undefined,
@@ -29,23 +25,19 @@ function viewOf([{ at, ok, recovery, args, result, message, ...row }, session]: 
 }
 
 /** The first `count` calls that fit the query, newest first. */
-async function latest(
-  host: Host,
-  { caller, signal }: RequestContext,
-  query: CallQuery,
-  count: number,
-): Promise<Found[]> {
-  const { db } = host;
-  const filter = { ...query, since: query.since ? Date.parse(query.since) : 0, readsContents: mayReadContents(caller) };
-  const of = (session: Session): Found[] =>
-    findCalls(db, session, filter, count, query.contents).map((call) => [call, session]);
-  if (query.session !== undefined) return of(requireSession(db, caller.user, query.session));
+async function latest(host: Host, context: RequestContext, query: CallQuery, count: number): Promise<FoundCall[]> {
+  const { caller, signal } = context;
+  const filter = { ...query, since: query.since ? Date.parse(query.since) : 0 };
+  const among = (group: SessionSize[]): Promise<FoundCall[]> => findCalls(host, context, group, filter, count);
+  if (query.session !== undefined) return among([requireSession(host.db, caller.user, query.session)]);
   // The latest calls of any kind are in the latest sessions.
-  const sessions = listSessions(db, caller.user, undefined, query.failed || query.query ? -1 : count);
-  let found: Found[] = [];
-  for await (const session of unhurried(host, sessions, signal)) {
-    if (session.used_at < (found[count - 1]?.[0].at ?? filter.since)) break;
-    found = [...found, ...of(session)].sort(([a], [b]) => b.at - a.at).slice(0, count);
+  const sessions = sessionSizes(host.db, caller, undefined, query.failed || query.query ? -1 : count);
+  let found: FoundCall[] = [];
+  for (const group of inGroups(sessions)) {
+    // No session has a call from after it was last used.
+    if (group.every(({ used_at }) => used_at < (found[count - 1]?.at ?? filter.since))) break;
+    await rest(host, signal);
+    found = [...found, ...(await among(group))].sort((a, b) => b.at - a.at).slice(0, count);
   }
   return found;
 }

@@ -1,12 +1,14 @@
 import * as z from "zod";
+import type { Caller } from "../../../core/caller.ts";
+import type { RequestContext } from "../../../core/tool/call.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import { oneLine } from "../../../lib/json/json.ts";
 import { titleOf } from "../conversations/rows.ts";
-import { countFailures, findCalls, mayReadContents, unhurried, wordsOf } from "../sessions/call-search.ts";
+import { countFailures, inGroups, rest, sessionsWithCall, wordsOf } from "../sessions/call-search.ts";
 import type { SessionParts } from "../sessions/parts.ts";
-import { type Session, sessionsShownTo } from "../sessions/session-table.ts";
+import { type Session, sessionSizes, sessionsOf, sessionsShownTo } from "../sessions/session-table.ts";
 import { summaryBody } from "../sessions/summary-text.ts";
 
 const entry = z.object({
@@ -23,7 +25,58 @@ const entry = z.object({
   summary: z.string().describe("Its start; session_summary has the whole"),
 });
 
-export function sessionList({ host, connections, conversations, summaries }: SessionParts): Tool {
+/** The title of each session's last conversation, by the session's id. */
+function titlesOf({ host, conversations }: SessionParts, caller: Caller, sessions: Session[]): Map<string, string> {
+  const all = conversations.ofSession(caller, ...sessions.map(({ id }) => id));
+  return new Map(all.map((one) => [one.session, titleOf(host.db, one)]));
+}
+
+interface Search {
+  project: string | undefined;
+  failed: boolean;
+  query: string | undefined;
+}
+
+/** Those of a group that fit. The words that do not describe a session itself must all be in one of its calls. */
+async function fitting(
+  parts: SessionParts,
+  context: RequestContext,
+  group: Session[],
+  { failed, query }: Search,
+): Promise<Session[]> {
+  const [words, titles] = [wordsOf(query), titlesOf(parts, context.caller, group)];
+  const byWordsLeft = new Map<string, Session[]>();
+  for (const session of group) {
+    const about = [session.client, session.project, titles.get(session.id)].join(" ").toLowerCase();
+    const left = words.filter((word) => !about.includes(word.toLowerCase())).join(" ");
+    byWordsLeft.set(left, [...(byWordsLeft.get(left) ?? []), session]);
+  }
+  const fit = new Set<string>();
+  for (const [left, sessions] of byWordsLeft) {
+    const ids =
+      left || failed
+        ? await sessionsWithCall(parts.host, context, sessions, { failed, query: left })
+        : sessions.map(({ id }) => id);
+    for (const id of ids) fit.add(id);
+  }
+  return group.filter(({ id }) => fit.has(id));
+}
+
+/** At least the first `count` sessions that fit, if there are so many. */
+async function search(parts: SessionParts, context: RequestContext, wanted: Search, count: number): Promise<Session[]> {
+  const { host } = parts;
+  const { caller, signal } = context;
+  const found: Session[] = [];
+  for (const group of inGroups(sessionSizes(host.db, caller, wanted.project))) {
+    await rest(host, signal);
+    found.push(...(await fitting(parts, context, sessionsOf(host.db, caller.user, group), wanted)));
+    if (found.length >= count) break;
+  }
+  return found;
+}
+
+export function sessionList(parts: SessionParts): Tool {
+  const { host, connections, summaries } = parts;
   return defineTool({
     name: "session_list",
     description: "List earlier sessions (the history of chats and their tool calls), last used first.",
@@ -39,28 +92,16 @@ export function sessionList({ host, connections, conversations, summaries }: Ses
     }),
     output: z.object({ sessions: z.array(entry), next_offset: z.int().nullable() }),
     examples: [{}, { all_projects: true, limit: 5 }],
-    async handler({ all_projects, failed, query, limit, offset }, { caller, report, signal }) {
+    async handler({ all_projects, failed, query, limit, offset }, context) {
+      const { caller, report } = context;
       const project = all_projects ? undefined : caller.project?.id;
-      const titles = (id: string): string[] =>
-        conversations
-          .ofSession(caller, id)
-          .slice(-1)
-          .map((one) => titleOf(host.db, one));
-      const fits = (session: Session): boolean => {
-        if (failed && countFailures(host.db, session) === 0) return false;
-        const about = [session.client, session.project, ...titles(session.id)].join(" ").toLowerCase();
-        const rest = wordsOf(query).filter((word) => !about.includes(word.toLowerCase()));
-        const filter = { failed, query: rest.join(" "), readsContents: mayReadContents(caller) };
-        return rest.length === 0 || findCalls(host.db, session, filter, 1).length > 0;
-      };
-      const search = async (): Promise<Session[]> => {
-        const fitting: Session[] = [];
-        for await (const session of unhurried(host, sessionsShownTo(host.db, caller, project, -1), signal))
-          if (fits(session) && fitting.push(session) > offset + limit) break;
-        return fitting.slice(offset);
-      };
-      const found = failed || query ? await search() : sessionsShownTo(host.db, caller, project, limit + 1, offset);
-      const sessions = found.slice(0, limit).map((session) => ({
+      const found =
+        failed || query
+          ? (await search(parts, context, { project, failed, query }, offset + limit + 1)).slice(offset)
+          : sessionsShownTo(host.db, caller, project, limit + 1, offset);
+      const page = found.slice(0, limit);
+      const titles = titlesOf(parts, caller, page);
+      const sessions = page.map((session) => ({
         id: session.id,
         project: session.project,
         client: session.client,
@@ -71,7 +112,10 @@ export function sessionList({ host, connections, conversations, summaries }: Ses
         errors: countFailures(host.db, session),
         current: session.id === report.session,
         live: connections.isLive(session),
-        summary: oneLine([...titles(session.id), ...summaryBody(summaries.notesFor(caller, session))].join(". "), 200),
+        summary: oneLine(
+          [titles.get(session.id) ?? [], summaryBody(summaries.notesFor(caller, session))].flat().join(". "),
+          200,
+        ),
       }));
       return { sessions, next_offset: found.length > limit ? offset + limit : null };
     },
