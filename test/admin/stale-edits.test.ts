@@ -59,3 +59,14 @@ test("an event is corrected only at its present version, which hiding it does no
   expect((await correct("Mine", version)).change).toBe("corrected");
   expect(await correct("Later", version)).toMatchObject(CONFLICT);
 });
+
+test("a sandbox's lists do not replace those that were saved meanwhile", async () => {
+  const { data } = openTestHub(new Scratch({ mcpServers: { files: { command: "none", sandbox: true } } }));
+  const listed = async () => (await data("sandbox_list", {}, PERSON)).servers[0];
+  const { version } = await listed();
+  const save = (host: string) =>
+    data("sandbox_set", { name: "files", replace: true, network: [host], version }, PERSON);
+  await save("a.example");
+  expect(await save("b.example")).toMatchObject(CONFLICT);
+  expect((await listed()).rules.network).toEqual(["a.example"]);
+});

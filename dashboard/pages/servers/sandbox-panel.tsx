@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { ApiError, call } from "../../api/request.ts";
+import { call } from "../../api/request.ts";
 import { useTool } from "../../api/use-data.ts";
 import { ActionButton, Confirm } from "../../ui/controls.tsx";
 import { Field, Form } from "../../ui/form.tsx";
@@ -12,17 +12,13 @@ type Rules = Record<"read" | "write" | "network", string[]>;
 interface SandboxView {
   name: string;
   rules: Rules | null;
+  version: string;
   refused: { kind: keyof Rules; target: string; at: string }[];
 }
 
 type Change = (change: object) => Promise<unknown>;
 
 const ATTEMPTS = { network: "Connect to", write: "Write", read: "Read" };
-
-const STALE = new ApiError({
-  type: "conflict",
-  message: "Nothing was saved, since the sandbox has been changed elsewhere. Choose above which to keep.",
-});
 
 const linesOf = (text = ""): string[] => text.split("\n").flatMap((line) => line.trim() || []);
 
@@ -56,17 +52,31 @@ function Refusals({ refused, change }: Pick<SandboxView, "refused"> & { change: 
   );
 }
 
-function RulesForm({ draft, rules, change }: { draft: string; rules: Rules; change: Change }): VNode {
+function RulesForm({
+  draft,
+  rules,
+  version,
+  change,
+}: {
+  draft: string;
+  rules: Rules;
+  version: string;
+  change: Change;
+}): VNode {
   const list = (name: keyof Rules): object => ({ initial: rules[name].join("\n"), rows: 2, mono: true });
   return (
     <Form
       submit="Save the sandbox"
       draft={draft}
-      version={JSON.stringify(rules)}
+      version={version}
       action={async ({ network, write, read }, began) => {
-        // `sandbox_set` takes no version.
-        if (began !== JSON.stringify(rules)) throw STALE;
-        await change({ replace: true, network: linesOf(network), write: linesOf(write), read: linesOf(read) });
+        await change({
+          replace: true,
+          version: began,
+          network: linesOf(network),
+          write: linesOf(write),
+          read: linesOf(read),
+        });
         return "The sandbox is saved.";
       }}
     >
@@ -109,7 +119,7 @@ export function SandboxPanel({ name, project }: { name: string; project?: string
       <div class="stack">
         <p>It writes only its project, and cannot read your keys or your clients' settings.</p>
         <Refusals refused={server.refused} change={change} />
-        <RulesForm draft={`sandbox:${project}:${name}`} rules={server.rules} change={change} />
+        <RulesForm draft={`sandbox:${project}:${name}`} rules={server.rules} version={server.version} change={change} />
       </div>
     </Card>
   );

@@ -6,6 +6,7 @@ import { SpineError } from "../../../core/errors.ts";
 import type { Services } from "../../../core/feature.ts";
 import { REFUSAL_KINDS } from "../../../core/host/sandbox.ts";
 import { requireOwner } from "../../../core/oversight.ts";
+import { requireVersion, versionOf } from "../../../core/versions.ts";
 import { clip } from "../../../lib/json/json.ts";
 import { didYouMean } from "../../../lib/nearest.ts";
 import type { ApprovalsFeature, Chronicle } from "../../security/index.ts";
@@ -20,6 +21,7 @@ export const sandboxShape = z.object({
   name: z.string(),
   client: z.string().optional().describe("The client whose own entry starts it"),
   rules: sandboxRulesSchema.required().nullable().describe("Null when it runs without a sandbox"),
+  version: z.string(),
   refused: z.array(z.object({ kind: z.enum(REFUSAL_KINDS), target: z.string(), at: z.string() })),
 });
 
@@ -33,6 +35,7 @@ export interface SandboxChange extends Partial<SandboxRules> {
   replace: boolean;
   /** The name is that of a wrapped server, even if no client has started it yet. */
   wrapped: boolean;
+  version?: string;
 }
 
 /** Shows and changes the sandboxes of local servers, for the home's owner. */
@@ -55,7 +58,7 @@ export class Sandboxes {
       if (!spec.target.command) return [];
       const rules = (spec.sandbox && rulesAt(this.services.host, spec.sandbox.slot)) ?? null;
       const refused = rules ? this.refusals.of(ownNameOf(spec)) : [];
-      return { name: spec.name, client: spec.wrapped?.client, rules, refused };
+      return { name: spec.name, client: spec.wrapped?.client, rules, version: versionOf(rules), refused };
     });
   }
 
@@ -64,6 +67,7 @@ export class Sandboxes {
     const { host } = this.services;
     return host.db.transaction(() => {
       const slot = this.#slotOf(this.#inProject(person, change.project), change);
+      requireVersion("the sandbox", change.version, versionOf(rulesAt(host, slot) ?? null));
       if (!change.enabled) this.#write(slot, undefined);
       else this.#widen(slot, change.replace ? undefined : rulesAt(host, slot), change);
       return rulesAt(host, slot) ?? null;

@@ -19,6 +19,7 @@ export function sandboxSet(sandboxes: Sandboxes): Tool {
       ...sandboxRulesSchema.shape,
       replace: z.boolean().default(false).describe("The lists replace the entry's own, rather than add to them"),
       wrapped: z.boolean().default(false).describe("A client wraps it, even if that has not started it yet"),
+      version: z.string().optional().describe("From sandbox_list. A sandbox that has changed since is left as it is"),
     }),
     output: sandboxShape.pick({ name: true, rules: true }),
     examples: [{ name: "files", wrapped: true, network: ["api.github.com"] }],
