@@ -3,6 +3,7 @@ import { isAbsolute } from "node:path";
 import { referencesIn } from "../../core/config/wrapped.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isWithin } from "../../hosts/node/projects/project.ts";
+import { eachAtOnce } from "../../lib/each-at-once.ts";
 import { counted } from "../../lib/wording.ts";
 import type { Client, ListedServer } from "../clients/client.ts";
 import { UntranslatableEntryError } from "../clients/config-entry.ts";
@@ -191,11 +192,9 @@ function checksOf(plan: SetupPlan, client: Client): Pending[] {
 
 async function runChecks(pending: Pending[]): Promise<Finding[]> {
   const findings: Finding[] = [];
-  const queue = pending.entries();
-  const work = async (): Promise<void> => {
-    for (const [index, one] of queue) findings[index] = typeof one === "function" ? await one() : one;
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  await eachAtOnce(pending, AT_ONCE, async (one, index) => {
+    findings[index] = typeof one === "function" ? await one() : one;
+  });
   return findings;
 }
 

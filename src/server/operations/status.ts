@@ -4,6 +4,7 @@ import { describeProblem } from "../../core/config/load.ts";
 import { OWNER_MUST_MEND } from "../../core/config/report.ts";
 import type { RequestContext } from "../../core/tool/call.ts";
 import type { Hub } from "../../hub.ts";
+import { eachAtOnce } from "../../lib/each-at-once.ts";
 import type { HealthReport, ServiceView } from "../../modules/gateway/index.ts";
 
 export interface HubStatus extends HealthReport {
@@ -19,12 +20,9 @@ const CHECKS_AT_ONCE = 8;
 
 async function checkServers(hub: Hub, context: RequestContext): Promise<void> {
   const { caller, signal } = context;
-  const queue = hub.servers.status(caller).values();
-  const work = async (): Promise<void> => {
-    for (const { name } of queue)
-      if (!signal.aborted && mayUseServer(caller, name)) await hub.servers.check(name, context);
-  };
-  await Promise.all(Array.from({ length: CHECKS_AT_ONCE }, work));
+  await eachAtOnce(hub.servers.status(caller), CHECKS_AT_ONCE, async ({ name }) => {
+    if (!signal.aborted && mayUseServer(caller, name)) await hub.servers.check(name, context);
+  });
 }
 
 async function takeSnapshot(hub: Hub, { caller, signal }: RequestContext): Promise<void> {

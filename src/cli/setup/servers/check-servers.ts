@@ -3,6 +3,7 @@ import { projectKeys } from "../../../core/config/projects.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { absolutePath } from "../../../hosts/node/home.ts";
 import { projectAt } from "../../../hosts/node/projects/project.ts";
+import { eachAtOnce } from "../../../lib/each-at-once.ts";
 import { counted } from "../../../lib/wording.ts";
 import { type CommandHub, withHub } from "../../hub-client/with-hub.ts";
 import type { Slot } from "../plan/records.ts";
@@ -61,11 +62,9 @@ async function checkOne({ hub, host, context }: CommandHub, slot: Slot, limitMs:
 /** Really starts servers, a few at a time, which also stores their tool lists. `limitMs` is asked as each begins. */
 export async function checkServers(command: CommandHub, slots: Slot[], limitMs: () => number): Promise<ServerCheck[]> {
   const checks: ServerCheck[][] = [];
-  const queue = slots.entries();
-  const work = async (): Promise<void> => {
-    for (const [index, slot] of queue) checks[index] = await checkOne(command, slot, limitMs());
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  await eachAtOnce(slots, AT_ONCE, async (slot, index) => {
+    checks[index] = await checkOne(command, slot, limitMs());
+  });
   return checks.flat();
 }
 
