@@ -70,6 +70,15 @@ function shownTo(caller: Caller, everywhere: boolean): SqlValue[] {
   return [Number(lastingToken(caller) === undefined), Number(everywhere), caller.project?.id ?? null];
 }
 
+/** The end of a query for the sessions that a caller is shown, last used first. */
+function fromShown(caller: Caller, project: string | undefined, limit: number, offset = 0): [string, ...SqlValue[]] {
+  return [
+    `FROM sessions WHERE user = ? AND project IS coalesce(?, project) AND ${SHOWN}
+      ORDER BY used_at DESC, number DESC LIMIT ? OFFSET ?`,
+    ...[caller.user, project ?? null, ...shownTo(caller, caller.person), limit, offset],
+  ];
+}
+
 /** As `listSessions`, without the chats that the caller may not read. */
 export function sessionsShownTo(
   db: Database,
@@ -78,23 +87,19 @@ export function sessionsShownTo(
   limit: number,
   offset = 0,
 ): Session[] {
-  return db.all<Session>(
-    `SELECT * FROM sessions WHERE user = ? AND project IS coalesce(?, project) AND ${SHOWN}
-      ORDER BY used_at DESC, number DESC LIMIT ? OFFSET ?`,
-    ...[caller.user, project ?? null, ...shownTo(caller, caller.person), limit, offset],
-  );
+  const [from, ...params] = fromShown(caller, project, limit, offset);
+  return db.all<Session>(`SELECT * ${from}`, ...params);
 }
 
 export type SessionSize = Pick<Session, "number" | "used_at" | "calls">;
 
 /** What a search needs to know of each of `sessionsShownTo`, in the same order. */
 export function sessionSizes(db: Database, caller: Caller, project?: string, limit = -1): SessionSize[] {
+  const [from, ...params] = fromShown(caller, project, limit);
   // One JSON text is several times quicker to hand over than a row each.
   const row = db.get<{ list: string }>(
-    `SELECT json_group_array(json_array(number, used_at, calls)) AS list FROM (
-      SELECT number, used_at, calls FROM sessions WHERE user = ? AND project IS coalesce(?, project) AND ${SHOWN}
-      ORDER BY used_at DESC, number DESC LIMIT ?)`,
-    ...[caller.user, project ?? null, ...shownTo(caller, caller.person), limit],
+    `SELECT json_group_array(json_array(number, used_at, calls)) AS list FROM (SELECT number, used_at, calls ${from})`,
+    ...params,
   );
   const sizes: [number, number, number][] = JSON.parse(row?.list ?? "[]");
   return sizes.map(([number, used_at, calls]) => ({ number, used_at, calls }));

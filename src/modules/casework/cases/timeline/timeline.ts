@@ -58,7 +58,7 @@ interface View {
 
 export class Timeline {
   readonly #filenames: Map<string, string>;
-  readonly #edits: EventEdit[];
+  readonly edits: EventEdit[];
 
   constructor(
     private readonly db: Database,
@@ -66,7 +66,7 @@ export class Timeline {
     private readonly view: View = {},
   ) {
     this.#filenames = new Map(contents.items.map(({ id, filename }) => [id, filename]));
-    this.#edits = editsOf(db, contents.of);
+    this.edits = editsOf(db, contents.of);
   }
 
   /** Lists the events, oldest first. The length is that of the whole list, whatever the offset. */
@@ -127,7 +127,7 @@ export class Timeline {
   /** Returns the events that a person added or changed, the hidden ones too. */
   edited(only?: string): Recorded[] {
     const selection = this.#selection(only);
-    return this.#edits.flatMap(({ id, added, item, date, event, hidden }): Recorded[] => {
+    return this.edits.flatMap(({ id, added, item, date, event, hidden }): Recorded[] => {
       const row = added ? undefined : selection.find(id);
       if (added ? this.view.withheld?.includes(item ?? "") : !row) return [];
       const found = row && this.#found(selection, row);
@@ -228,7 +228,7 @@ export async function timelinePage(
   ];
   const totals = { events: events.length, ambiguous: ambiguous.length, unread: unread.length };
   context.report.notices.push(...paymentWarnings(parts, row).map((warning) => `${warning} Use case_payments.`));
-  const versions = new Map(editsOf(db, row).map((edit) => [edit.id, eventVersion(edit)]));
+  const versions = new Map(timeline.edits.map((edit) => [edit.id, eventVersion(edit)]));
   const withVersion = <Event extends Undated>(one: Event): Event => ({ ...one, version: versions.get(one.id) });
   const end = offset + limit;
   return {
