@@ -88,7 +88,7 @@ export const cursor: TranscriptReader = {
     head.startsWith(SQLITE_HEAD) ? path.endsWith(".vscdb") : /^\W*role":\s*"\w+",\s*"message":/.test(head),
   read(path, position, page) {
     if (path.endsWith(".vscdb")) return readEditorDatabase(path, position, page);
-    const id = basename(path, ".jsonl");
+    const id = basename(path).replace(JSONL, "");
     const [, userHome, slug] = IN_PROJECT.exec(path) ?? [];
     // The editor writes a chat twice, and only its database has the times and the outcomes.
     if (userHome && editorHasChat(editorFolder(process.env, userHome), id)) return { more: false, first: true };
