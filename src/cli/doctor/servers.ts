@@ -1,3 +1,4 @@
+import { allEntries } from "../../core/config/projects.ts";
 import type { Config } from "../../core/config/schema.ts";
 import { SECOND } from "../../lib/clock.ts";
 import { withHub } from "../hub-client/with-hub.ts";
@@ -14,14 +15,7 @@ import { isDamaged } from "./home.ts";
 
 const START_MS = 15 * SECOND;
 
-function slotsIn({ mcpServers, projects }: Config): Slot[] {
-  return [
-    ...Object.keys(mcpServers).map((name) => ({ name })),
-    ...Object.entries(projects).flatMap(([project, own]) =>
-      Object.keys(own.mcpServers).map((name) => ({ name, project })),
-    ),
-  ];
-}
+const slotsIn = (config: Config): Slot[] => allEntries(config).map(({ entry: _entry, ...slot }) => slot);
 
 function findingOf(check: ServerCheck, config: string): Finding {
   const message = describeCheck(check);

@@ -1,5 +1,5 @@
 import { SpineError } from "../errors.ts";
-import type { Config, ServerEntry } from "./schema.ts";
+import type { ServerEntry } from "./schema.ts";
 
 const USER_SECRET = /\$\{user-secret:([^{}"]+)\}/g;
 
@@ -8,11 +8,6 @@ export const isUserSecret = (reference: string): boolean => reference.startsWith
 /** The names in the `${user-secret:NAME}` references of a config value. */
 export function userSecretsIn(value: unknown): string[] {
   return [...(JSON.stringify(value) ?? "").matchAll(USER_SECRET)].map(([, name = ""]) => name.trim());
-}
-
-/** Every server's entry, whichever project it is for. */
-export function allEntries({ mcpServers, projects }: Config): [name: string, entry: ServerEntry][] {
-  return [mcpServers, ...Object.values(projects).map((project) => project.mcpServers ?? {})].flatMap(Object.entries);
 }
 
 /**

@@ -3,6 +3,7 @@ import { valueAt } from "../../../core/config/format.ts";
 import { parseJsonc } from "../../../core/config/jsonc.ts";
 import { jsonc } from "../../../core/config/jsonc-format.ts";
 import { loadConfig } from "../../../core/config/load.ts";
+import { allEntries } from "../../../core/config/projects.ts";
 import { holdsOnlyOptions } from "../../../core/config/wrapped.ts";
 import type { Host } from "../../../core/host/host.ts";
 import { noteRestore } from "../../../db/retention.ts";
@@ -10,6 +11,7 @@ import { noteOn } from "../../../db/storage.ts";
 import { isoTime } from "../../../lib/clock.ts";
 import { isObject } from "../../../lib/json/json.ts";
 import type { Filling } from "../../security/index.ts";
+import { pathOf } from "../servers/edit.ts";
 import { ArchiveLock } from "./archive-lock.ts";
 import { configWithoutKeys } from "./config-keys.ts";
 import { prepareConfig } from "./config-undo.ts";
@@ -33,35 +35,29 @@ function withOwnAddress({ config }: Host, text: string): string {
 function withOwnSandboxes({ config }: Host, text: string): string {
   const archived = parseJsonc(text.trim() || "{}");
   if (archived.error || !isObject(archived.value)) return text;
-  const { mcpServers, projects } = config.current().config;
-  const lists: [string[], typeof mcpServers][] = [[["mcpServers"], mcpServers]];
-  for (const [key, own] of Object.entries(projects)) lists.push([["projects", key, "mcpServers"], own.mcpServers]);
   let kept = text;
-  for (const [list, entries] of lists) {
-    for (const [name, entry] of Object.entries(entries)) {
-      const theirs = valueAt(archived.value, [...list, name]);
-      const mayStart = isObject(theirs) ? !theirs.url && !theirs.openapi : holdsOnlyOptions(entry);
-      if (entry.sandbox && mayStart && !valueAt(theirs, ["sandbox"]))
-        kept = jsonc.set(kept, [...list, name, "sandbox"], entry.sandbox);
-    }
+  for (const { entry, ...slot } of allEntries(config.current().config)) {
+    const theirs = valueAt(archived.value, pathOf(slot));
+    const mayStart = isObject(theirs) ? !theirs.url && !theirs.openapi : holdsOnlyOptions(entry);
+    if (entry.sandbox && mayStart && !valueAt(theirs, ["sandbox"]))
+      kept = jsonc.set(kept, [...pathOf(slot), "sandbox"], entry.sandbox);
   }
   return kept;
 }
 
 /** What cannot work here stays in the config, so that it works again when the hub moves back. */
 function configNotes({ config, machine }: Host, text: string): string[] {
-  const { mcpServers, projects, triggers, serve } = loadConfig(text).config;
-  const scopes = [mcpServers, ...Object.values(projects).map((project) => project.mcpServers)];
-  const local = scopes
-    .flatMap((servers) => Object.entries(servers))
-    .filter(
-      ([, { command, openapi, disabled }]) => !disabled && (command || (openapi && !/^(https?:|\$)/i.test(openapi))),
-    );
+  const restored = loadConfig(text).config;
+  const { triggers, serve } = restored;
+  const local = allEntries(restored).filter(
+    ({ entry: { command, openapi, disabled } }) =>
+      !disabled && (command || (openapi && !/^(https?:|\$)/i.test(openapi))),
+  );
   const variables = new Set(Array.from(text.matchAll(/\$\{(?:env:)?(\w+)\}/g), ([, name = ""]) => name));
   const address = serve.publicUrl === config.current().config.serve.publicUrl ? undefined : serve.publicUrl;
   return [
     ...noteOn(
-      machine ? [] : local.map(([name]) => name),
+      machine ? [] : local.map(({ name }) => name),
       (list) => `These servers need a program or a file, so they cannot work on this host: ${list}.`,
     ),
     ...noteOn(

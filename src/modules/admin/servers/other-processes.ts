@@ -1,3 +1,4 @@
+import { allEntries } from "../../../core/config/projects.ts";
 import { messageOf } from "../../../core/errors.ts";
 import type { Database } from "../../../core/host/database.ts";
 import { keepsHistory } from "../../../core/host/host.ts";
@@ -22,9 +23,8 @@ export function followServers({ host, servers }: AdminParts): Cancel {
   let seen: number | undefined;
 
   function mayStore(name: string): boolean {
-    const { mcpServers, projects } = config.current().config;
-    const lists = [mcpServers, ...Object.values(projects).map((project) => project.mcpServers)];
-    return keepsHistory(host) && lists.every((list) => list[name]?.history !== "names");
+    const entries = allEntries(config.current().config);
+    return keepsHistory(host) && entries.every((one) => one.name !== name || one.entry.history !== "names");
   }
 
   function share(): void {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Caller } from "../../../core/caller.ts";
-import { allEntries } from "../../../core/config/user-secrets.ts";
+import { allEntries } from "../../../core/config/projects.ts";
 import { actingFor, visibleUser } from "../../../core/oversight.ts";
 import { defineTool } from "../../../core/tool/define-tool.ts";
 import type { Tool } from "../../../core/tool/tool.ts";
@@ -32,7 +32,7 @@ type Place = Required<Pick<Usage, "server" | "tool">>;
  */
 function placer({ host, toolRegistry }: AdminParts, caller: Caller): (tool: string) => Place | undefined {
   const known = new Map(toolRegistry.upstreams.tools(caller).map(({ name, upstream }) => [name, upstream?.server]));
-  const servers = allEntries(host.config.current().config).map(([name]) => name);
+  const servers = allEntries(host.config.current().config).map(({ name }) => name);
   return (tool) => {
     const builtIn = toolRegistry.builtIn(tool);
     if (builtIn) return builtIn.indirect ? undefined : { server: "spine", tool };

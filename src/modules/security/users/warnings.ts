@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Caller } from "../../../core/caller.ts";
-import { allEntries } from "../../../core/config/user-secrets.ts";
+import { allEntries } from "../../../core/config/projects.ts";
 import { grants, hasServer } from "../../../core/group-access.ts";
 import type { Host } from "../../../core/host/host.ts";
 import { namesOf, usesHubAccount } from "../../../core/tool/tool.ts";
@@ -63,6 +63,6 @@ export class GlobChecker {
   }
 
   #servers(): string[] {
-    return allEntries(this.host.config.current().config).map(([name]) => name);
+    return allEntries(this.host.config.current().config).map(({ name }) => name);
   }
 }

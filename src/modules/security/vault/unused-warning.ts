@@ -1,5 +1,6 @@
 import { OWNER } from "../../../core/caller.ts";
-import { allEntries, userSecretsIn } from "../../../core/config/user-secrets.ts";
+import { allEntries } from "../../../core/config/projects.ts";
+import { userSecretsIn } from "../../../core/config/user-secrets.ts";
 import type { Host } from "../../../core/host/host.ts";
 import type { Secret } from "./secret.ts";
 
@@ -7,7 +8,7 @@ import type { Secret } from "./secret.ts";
 export function unusedWarning({ config }: Host, { user, name, target }: Secret): string | undefined {
   const entries = allEntries(config.current().config);
   if (user === OWNER || target !== null || userSecretsIn(entries).includes(name)) return undefined;
-  const [server] = entries.find(([, entry]) => JSON.stringify(entry).includes(`\${secret:${name}}`)) ?? [];
+  const server = entries.find(({ entry }) => JSON.stringify(entry).includes(`\${secret:${name}}`))?.name;
   return server === undefined
     ? `No server uses it until the owner writes \${user-secret:${name}} in an entry.`
     : `"${server}" still uses the owner's key for everyone. For each user's own, its entry needs \${user-secret:${name}} in place of \${secret:${name}}.`;

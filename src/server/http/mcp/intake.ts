@@ -1,4 +1,5 @@
 import { expand } from "../../../core/config/expand.ts";
+import { allEntries } from "../../../core/config/projects.ts";
 import type { RpcMessage } from "../../../core/mcp.ts";
 import type { Hub } from "../../../hub.ts";
 import { isObject } from "../../../lib/json/json.ts";
@@ -18,10 +19,9 @@ export function costOf(body: unknown): number {
 export function refuseSelf({ servers, services }: Hub, client: string, request: Request): void {
   if (client !== SPINE_CLIENT) return;
   const { env, config } = services.host;
-  const { mcpServers, projects } = config.current().config;
   const starting = new Set(servers.instances().flatMap(({ status }) => (status.startingSince ? status.name : [])));
-  const entries = [mcpServers, ...Object.values(projects).map((project) => project.mcpServers)].flatMap(Object.entries);
-  for (const [name, { url }] of entries) {
+  for (const { name, entry } of allEntries(config.current().config)) {
+    const { url } = entry;
     const address = url && starting.has(name) ? expand(url, { env, secret: (reference) => reference }) : "";
     if (URL.canParse(address) && new URL(address).host === new URL(request.url).host)
       throw loop("This address is the hub itself, which cannot be its own server.");
