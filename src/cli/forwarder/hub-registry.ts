@@ -74,6 +74,8 @@ export class HubRegistry {
     try {
       return { ...JSON.parse(readFileSync(this.fileOf(generation), "utf8")), generation };
     } catch {
+      // A hub that took its successor's claim for a removal would end without waiting for its calls.
+      if ((this.#generations()[0] ?? 0) > generation) return this.newest();
       // It has just been removed, or a power cut emptied it. Either way no hub stands behind it.
       return { pid: 0, at: 0, generation };
     }
