@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { SpineError, toSpineError } from "../../core/errors.ts";
 import { LAUNCH_VARIABLE, SANDBOX_METHODS, type SandboxLaunch } from "../../core/host/sandbox.ts";
 import { LIMITS } from "../../core/limits.ts";
@@ -22,14 +23,18 @@ import { fileRules } from "./rules.ts";
 // The server's last lines may still be in the pipes, which a grandchild can hold open for ever.
 const DRAIN_MS = 100;
 const STDERR_LINE_BYTES = 64 * 1024;
+const REFUSED_WRITE = /EROFS|[Rr]ead-only file system/;
+const REPORT_MS = 100;
 
 const hub = new HubLink();
 let serverHasSpoken = false;
+/** Resolves when all of the server's lines so far have gone to the hub, in their order. */
+let passedOn = Promise.resolve();
 
 const printError = (line: string): unknown => process.stderr.write(`${line}\n`);
 
 function exit(code: number): void {
-  process.stdout.write("", () => process.exit(code));
+  void passedOn.then(() => process.stdout.write("", () => process.exit(code)));
 }
 
 function fail(error: unknown): void {
@@ -55,7 +60,9 @@ function relay([program = "", ...args]: string[]): void {
   readLines(server.stdout, LIMITS.messageBytes, {
     line(line) {
       serverHasSpoken ||= line.includes('"jsonrpc"');
-      hub.write(line);
+      // The library reports a refused write after the server has met it, and the hub must hear of it before the reply.
+      const reported = REFUSED_WRITE.test(line) && setTimeout(REPORT_MS).then(() => setImmediate());
+      passedOn = Promise.all([passedOn, reported]).then(() => hub.write(line));
     },
     tooLong: (head, tail) => hub.notify(SANDBOX_METHODS.oversized, { id: idAtEdges(head, tail) }),
   });
@@ -68,7 +75,7 @@ function relay([program = "", ...args]: string[]): void {
     tooLong: () => printError("(a very long line)"),
   });
   server.on("error", fail).on("close", (code) => exit(code ?? 1));
-  server.on("exit", (code) => setTimeout(exit, DRAIN_MS, code ?? 1));
+  server.on("exit", (code) => setTimeout(DRAIN_MS, code ?? 1).then(exit));
   process.prependListener("exit", () => server.kill("SIGKILL"));
 }
 
